@@ -1,0 +1,1 @@
+"""The measures of a detector, and the gate's decision."""

@@ -1,0 +1,1 @@
+"""Scans on disk: formats, decoding, crop, twins and the split."""

@@ -1,0 +1,1 @@
+"""More threats: cut-outs, GANs, and their projection into benign bags."""

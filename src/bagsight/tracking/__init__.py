@@ -1,0 +1,1 @@
+"""Runs, the registry and the served model. The only importer of MLflow."""

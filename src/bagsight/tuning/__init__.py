@@ -1,0 +1,1 @@
+"""The study of the synthetic-to-real ratio. The only importer of Optuna."""

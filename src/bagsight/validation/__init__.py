@@ -1,0 +1,1 @@
+"""Expectation suites. The only importer of Great Expectations."""

@@ -1,0 +1,1 @@
+"""A folder with the pipeline, its params and its data."""
