@@ -6,10 +6,15 @@ import numpy as np
 Crop = tuple[int, int, int, int]  # x1, y1, x2, y2
 
 CELL_PX = 4
-MARGIN_PX = 12
-# Anything that takes this share of a colour channel is matter, not noise.
-MATTER_ATTENUATION = 0.12
-SPECK_CELLS = 12
+# The share of a colour channel that matter takes: faint like fabric, solid like a bag's contents, dense like metal.
+FAINT, SOLID, DENSE = 0.16, 0.2, 0.5
+# Solid matter thinner than this is a belt's edge or a detector's streak, unless it is dense, as a blade is.
+THINNEST_CELLS = 7
+SPECK_CELLS = 20
+# Labelled boxes are loose, and reach past the matter that they hold.
+SOLID_MARGIN_PX = 44
+FAINT_MARGIN_PX = 8
+FAINT_REACH_PX = 80
 
 
 def background_colour(rgb: np.ndarray) -> np.ndarray:
@@ -34,22 +39,36 @@ def whiten(rgb: np.ndarray) -> np.ndarray:
     return cv2.LUT(rgb, np.rint(gains).clip(0, 255).astype(np.uint8).reshape(1, 256, 3))
 
 
-def matter_cells(whitened: np.ndarray) -> np.ndarray:
-    """Which cells of CELL_PX by CELL_PX pixels hold matter."""
+def attenuation_cells(whitened: np.ndarray) -> np.ndarray:
+    """For each cell of CELL_PX by CELL_PX pixels, the share of its darkest channel that matter takes."""
     height, width = whitened.shape[:2]
     padded = cv2.copyMakeBorder(whitened, 0, -height % CELL_PX, 0, -width % CELL_PX, cv2.BORDER_REPLICATE)
     cells = cv2.resize(padded, None, fx=1 / CELL_PX, fy=1 / CELL_PX, interpolation=cv2.INTER_AREA)
-    darkest = np.minimum(np.minimum(cells[..., 0], cells[..., 1]), cells[..., 2])
-    return darkest < 255 * (1 - MATTER_ATTENUATION)
+    return 1 - np.minimum(np.minimum(cells[..., 0], cells[..., 1]), cells[..., 2]).astype(np.float32) / 255
 
 
 def find_crop(whitened: np.ndarray) -> Crop:
     """The box around every section that is more than a speck. A belt frame keeps all of its bags."""
     height, width = whitened.shape[:2]
-    _, _, stats, _ = cv2.connectedComponentsWithStats(matter_cells(whitened).astype(np.uint8))
-    sections = stats[1:][stats[1:, cv2.CC_STAT_AREA] >= SPECK_CELLS]
-    if not len(sections):
+    attenuation = attenuation_cells(whitened)
+    solid = _solid_sections(attenuation)
+    if not solid.any():
         return 0, 0, width, height
-    x1, y1 = sections[:, :2].min(axis=0) * CELL_PX - MARGIN_PX
-    x2, y2 = (sections[:, :2] + sections[:, 2:4]).max(axis=0) * CELL_PX + MARGIN_PX
-    return max(int(x1), 0), max(int(y1), 0), min(int(x2), width), min(int(y2), height)
+    _, fabric = cv2.connectedComponents((attenuation > FAINT).astype(np.uint8))
+    core, outline = _bounds_px(solid), _bounds_px(np.isin(fabric, np.unique(fabric[solid])))
+    outward = np.array([-1, -1, 1, 1])
+    margin = np.clip((outline - core) * outward + FAINT_MARGIN_PX, SOLID_MARGIN_PX, FAINT_REACH_PX)
+    x1, y1, x2, y2 = np.clip(core + margin * outward, 0, [width, height, width, height]).tolist()
+    return x1, y1, x2, y2
+
+
+def _solid_sections(attenuation: np.ndarray) -> np.ndarray:
+    kernel = np.ones((THINNEST_CELLS, THINNEST_CELLS), np.uint8)
+    thick = cv2.morphologyEx((attenuation > SOLID).astype(np.uint8), cv2.MORPH_OPEN, kernel, borderValue=(0,))
+    _, sections, stats, _ = cv2.connectedComponentsWithStats(thick | (attenuation > DENSE))
+    return (sections > 0) & (stats[:, cv2.CC_STAT_AREA] >= SPECK_CELLS)[sections]
+
+
+def _bounds_px(cells: np.ndarray) -> np.ndarray:
+    x, y, width, height = cv2.boundingRect(cells.astype(np.uint8))
+    return np.array([x, y, x + width, y + height]) * CELL_PX

@@ -1,0 +1,256 @@
+# `check` makes .bagsight/code a link to the installed package. The stages depend on the code through it,
+# so an edit or an upgrade reruns those that it affects.
+vars:
+  - code: .bagsight/code
+
+stages:
+  check:
+    cmd: bagsight stage check
+    deps:
+      - params.yaml
+    outs:
+      - .bagsight/checked: {cache: false, persist: true}
+
+  ingest:
+    cmd: bagsight stage ingest
+    deps:
+      - .bagsight/checked
+      - ${data.root}
+      - ${code}/stages/ingest.py
+      - ${code}/scans
+      - ${code}/simulation
+      - ${code}/report/charts.py
+    params: [data, classes]
+    outs:
+      - outputs/ingest
+    metrics:
+      - metrics/ingest.json: {cache: false}
+    plots:
+      - plots/ingest
+
+  group:
+    cmd: bagsight stage group
+    deps:
+      - outputs/ingest
+      - ${code}/stages/group.py
+      - ${code}/scans/twins
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+    outs:
+      - outputs/group
+    metrics:
+      - metrics/group.json: {cache: false}
+    plots:
+      - plots/group: {x: scans, y: bags, template: scatter}
+
+  inspect:
+    cmd: bagsight stage inspect
+    deps:
+      - outputs/ingest
+      - outputs/group
+      - ${code}/stages/inspect.py
+      - ${code}/report
+      - ${code}/evaluation
+      - ${code}/scans
+    outs:
+      - outputs/inspect
+    metrics:
+      - metrics/inspect.json: {cache: false}
+
+  split:
+    cmd: bagsight stage split
+    deps:
+      - outputs/ingest
+      - outputs/group
+      - ${code}/stages/split.py
+      - ${code}/scans/split.py
+      - ${code}/report/charts.py
+    params: [split]
+    outs:
+      - outputs/split
+      - split-ledger.json: {cache: false, persist: true}
+    metrics:
+      - metrics/split.json: {cache: false}
+    plots:
+      - plots/split
+
+  validate:
+    cmd: bagsight stage validate
+    deps:
+      - outputs/split
+      - outputs/inspect/summary.json
+      - ${code}/stages/validate.py
+      - ${code}/stages/verdicts.py
+      - ${code}/validation
+      - ${code}/evaluation/intervals.py
+    params: [validation, classes.keep, split.by]
+    outs:
+      - outputs/validate
+      - accepted.json: {cache: false, persist: true}
+    metrics:
+      - metrics/validate.json: {cache: false}
+
+  cutouts:
+    cmd: bagsight stage cutouts
+    deps:
+      - outputs/validate
+      - outputs/split
+      - ${code}/stages/cutouts.py
+      - ${code}/synthesis/cutouts.py
+      - ${code}/synthesis/sprites.py
+      - ${code}/scans/masks.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+    params: [cutouts, classes.keep]
+    outs:
+      - outputs/cutouts
+    metrics:
+      - metrics/cutouts.json: {cache: false}
+    plots:
+      - plots/cutouts
+
+  dcgan:
+    foreach: ${classes.keep}
+    do:
+      cmd: bagsight stage dcgan '${item}'
+      deps:
+        - outputs/cutouts
+        - ${code}/stages/dcgan.py
+        - ${code}/synthesis/dcgan.py
+        - ${code}/synthesis/canvas.py
+        - ${code}/synthesis/generation.py
+        - ${code}/synthesis/sprites.py
+      params: [seed, dcgan, synthesis.sources]
+      outs:
+        - outputs/dcgan/${item}
+      metrics:
+        - metrics/dcgan/${item}.json:
+            cache: false
+      plots:
+        - plots/dcgan/${item}: {x: step, y: generator_loss}
+
+  synthesize:
+    cmd: bagsight stage synthesize
+    deps:
+      - outputs/split
+      - outputs/cutouts
+      - outputs/dcgan
+      - ${code}/stages/synthesize.py
+      - ${code}/synthesis
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+    params: [seed, synthesis, classes.keep]
+    outs:
+      - outputs/synthesize
+    metrics:
+      - metrics/synthesize.json: {cache: false}
+    plots:
+      - plots/synthesize
+
+  validate_synthetic:
+    cmd: bagsight stage validate_synthetic
+    deps:
+      - outputs/split
+      - outputs/cutouts
+      - outputs/synthesize
+      - ${code}/stages/validate_synthetic.py
+      - ${code}/stages/verdicts.py
+      - ${code}/validation
+      - ${code}/evaluation/intervals.py
+    params: [validation]
+    outs:
+      - outputs/validate_synthetic
+    metrics:
+      - metrics/validate_synthetic.json: {cache: false}
+
+  tune:
+    cmd: bagsight stage tune
+    deps:
+      - outputs/validate_synthetic
+      - outputs/split
+      - outputs/synthesize
+      - ${code}/stages/tune.py
+      - ${code}/tuning
+      - ${code}/stages/fitting.py
+      - ${code}/detector
+      - ${code}/evaluation/measures.py
+      - ${code}/evaluation/matching.py
+      - ${code}/evaluation/average_precision.py
+      - ${code}/evaluation/operating_point.py
+      - ${code}/hardware.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+    params: [seed, tune, detector, classes.keep]
+    outs:
+      - outputs/tune
+    metrics:
+      - metrics/tune.json: {cache: false}
+    plots:
+      - plots/tune: {x: ratio, y: objective}
+
+  train:
+    cmd: bagsight stage train
+    deps:
+      - outputs/tune/choice.json
+      - outputs/split
+      - outputs/synthesize
+      - ${code}/stages/train.py
+      - ${code}/stages/fitting.py
+      - ${code}/detector
+      - ${code}/evaluation/measures.py
+      - ${code}/evaluation/matching.py
+      - ${code}/evaluation/average_precision.py
+      - ${code}/evaluation/operating_point.py
+      - ${code}/hardware.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+      - ${code}/scans/scanners.py
+    params: [seed, detector, threshold, classes.keep]
+    outs:
+      - outputs/train
+    metrics:
+      - metrics/train.json: {cache: false}
+    plots:
+      - plots/train: {x: step, y: loss}
+
+  evaluate:
+    cmd: bagsight stage evaluate
+    deps:
+      - outputs/train
+      - outputs/split
+      - ${code}/stages/evaluate.py
+      - ${code}/detector
+      - ${code}/evaluation
+      - ${code}/report/charts.py
+      - ${code}/hardware.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+    outs:
+      - outputs/evaluate
+    metrics:
+      - metrics/evaluate.json: {cache: false}
+    plots:
+      - plots/evaluate: {x: fpr, y: tpr}
+
+  promote:
+    cmd: bagsight stage promote
+    deps:
+      - outputs/evaluate
+      - outputs/train
+      - outputs/split
+      - outputs/inspect/summary.json
+      - ${code}/stages/promote.py
+      - ${code}/tracking
+      - ${code}/detector
+      - ${code}/evaluation
+      - ${code}/hardware.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+    params: [gate, threshold]
+    metrics:
+      # `persist` keeps this stage out of DVC's run cache, which would bring back a verdict without the registry.
+      - metrics/promote.json: {cache: false, persist: true}

@@ -1,0 +1,53 @@
+# Real scans on one CUDA GPU.
+cutouts:
+  max_per_class: 2000
+
+dcgan:
+  size_px: 128
+  channels: 32
+  latent: 100
+  iterations: 20000
+  batch_size: 32
+  learning_rate: 0.0002
+  betas: [0.5, 0.999]
+  augment: true
+  average_weights: true
+  min_cutouts: 20
+  samples: 2000
+
+synthesis:
+  scans: 10000
+  sources: [generated, real]
+
+tune:
+  trials: 8
+  max_ratio: 2.0
+  warmup_steps: 3000
+  steps: 1000
+
+detector:
+  backbone: resnet50.tv_in1k
+  fpn_channels: 256
+  head_width: 1024
+  finest_stride: 4
+  anchor_px: 32
+  anchor_ratios: [0.2, 0.5, 1.0, 2.0, 5.0]
+  proposals: 512
+  scale: 1.0
+  max_side_px: 2000
+  window_px: 640
+  steps: 20000
+  epochs: null
+  batch_size: 8
+  optimizer: adamw
+  learning_rate: 0.0002
+  momentum: 0.9
+  weight_decay: 0.05
+  schedule: cosine
+  benign_share: 0.25
+  sample_by_bag: true
+  balance_classes: true
+  flips: true
+  quarter_turns: true
+  scaling: [0.8, 1.25]
+  validations: 5

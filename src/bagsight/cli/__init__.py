@@ -1,0 +1,43 @@
+"""The `bagsight` command. Commands import what they need when they run, so that --help is quick."""
+
+import sys
+
+import typer
+
+from ..errors import BagsightError
+from ..progress import say
+from . import data, detection, workspace
+
+app = typer.Typer(
+    help="From a folder of X-ray baggage scans to a served threat detector.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+data_app = typer.Typer(help="Manage the workspace's scans.", no_args_is_help=True, rich_markup_mode=None)
+
+for command in (
+    workspace.init,
+    workspace.preset,
+    workspace.status,
+    data.inspect,
+    data.export,
+    detection.predict,
+    detection.score,
+):
+    app.command()(command)
+app.command(hidden=True)(workspace.stage)
+data_app.command()(workspace.add)
+app.add_typer(data_app, name="data")
+
+
+def main() -> None:
+    try:
+        app()
+    except BagsightError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,102 @@
+"""Commands that run a detector, or judge one."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from ..errors import BagsightError
+from ..progress import say, track, warn
+
+if TYPE_CHECKING:
+    from ..tracking.logged_model import LoggedModel
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def predict(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scans, or folders of them.")],
+    model: Annotated[
+        str | None, Option(help="An MLflow model URI or folder. Default: the workspace's champion.")
+    ] = None,
+    threshold: Annotated[float | None, Option(min=0.01, max=1, help="Default: the model's own.")] = None,
+    as_json: AsJson = False,
+    draw: Annotated[Path | None, Option(metavar="DIR", help="Save each scan with its boxes here.")] = None,
+) -> None:
+    """Look for threats in scans. Exits with 1 if a scan could not be read."""
+    from ..report.pictures import save_drawing
+    from ..scans.crop import whiten
+    from ..scans.decoding import UnreadableImage, decode_image, read_image_bytes
+    from ..scans.folder import expand_to_images, unique_stems
+    from ..scans.palette import colour_shares
+    from ..scans.scanners import FOREIGN, looks_foreign
+
+    files = expand_to_images(paths)
+    detector, unreadable = _load_model(model), 0
+    for file, name in track(zip(files, unique_stems(files), strict=True), "Predicting", len(files)):
+        try:
+            data = read_image_bytes(file)
+            rgb, prediction = decode_image(data), detector.predict(data, threshold)
+        except UnreadableImage as error:
+            say(f"Error: {file}: {error}")
+            unreadable += 1
+            continue
+        print(json.dumps({"path": str(file), **prediction}) if as_json else _describe(file, prediction), flush=True)
+        if looks_foreign(colour_shares(whiten(rgb))[None], detector.palette)[0]:
+            warn(f"{file}: {FOREIGN}; the model's rates may not hold for it.")
+        if draw:
+            save_drawing(draw / f"{name}.boxes.png", rgb, prediction["threats"])
+    if unreadable:
+        say(f"{unreadable} of {len(files)} files could not be read, and have no result.")
+        raise Exit(1)
+
+
+def _describe(file: Path, prediction: dict[str, Any]) -> str:
+    lines = [f"{file}: {'ALARM' if prediction['alarm'] else 'no alarm'} (score {prediction['score']:.3f})"]
+    lines += [f"  {threat['label']} {threat['score']:.3f} at {threat['box']}" for threat in prediction["threats"]]
+    return "\n".join(lines)
+
+
+def _load_model(uri: str | None) -> "LoggedModel":
+    from ..tracking.logged_model import LoggedModel
+    from ..tracking.registry import CANDIDATE, CHAMPION, find_version
+    from ..tracking.store import connect, has_shared_store, model_name, store_exists
+    from ..workspace.layout import find_workspace, holds_demo
+
+    if uri is None or (uri.startswith(("models:", "runs:")) and not has_shared_store()):
+        workspace = find_workspace()
+        if not store_exists(workspace):
+            raise BagsightError(
+                f"Nothing has been trained in {workspace} yet. Run `dvc repro`, or give --model a folder."
+            )
+        connect(workspace)
+    if uri is None:
+        name = model_name(holds_demo(workspace))
+        version = find_version(name, CHAMPION)
+        if version is None and (version := find_version(name, CANDIDATE)):
+            warn(f"{name} has no champion, so this is its candidate, version {version.number}.")
+        if version is None:
+            raise BagsightError(f"No version of {name} is registered yet. Run `dvc repro`, or give --model.")
+        uri = version.uri
+    model = LoggedModel(uri)
+    if model.simulated:
+        warn("this model was trained on simulated bags. It says nothing about real ones.")
+    return model
+
+
+def score(
+    data: Annotated[Path, Argument(help="A folder of labelled scans.")],
+    detections: Annotated[Path, Argument(help="CSV with path,label,score,x1,y1,x2,y2; paths relative to DATA.")],
+    threshold: Annotated[float, Option(min=0, max=1, help="For TPR, FPR and localisation.")] = 0.5,
+    as_json: AsJson = False,
+    skip_unreadable: Annotated[
+        bool, Option("--skip-unreadable", help="Go on without files that cannot be read.")
+    ] = False,
+) -> None:
+    """Measure any detector's detections against labelled scans."""
+    from ..evaluation.scoring import score_detections
+    from ..report.summaries import describe_measures
+
+    measures = score_detections(data, detections, threshold, skip_unreadable)
+    print(json.dumps(measures.as_json()) if as_json else describe_measures(measures))

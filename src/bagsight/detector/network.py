@@ -1,0 +1,76 @@
+"""torchvision's Faster R-CNN on any timm backbone, with a feature pyramid."""
+
+from collections import OrderedDict
+from typing import Any
+
+import timm
+import torch
+from torch import nn
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.faster_rcnn import FasterRCNN, FastRCNNPredictor, TwoMLPHead
+from torchvision.models.detection.transform import GeneralizedRCNNTransform
+from torchvision.ops import FeaturePyramidNetwork, MultiScaleRoIAlign
+from torchvision.ops.feature_pyramid_network import LastLevelMaxPool
+
+from .spec import MIN_SCORE, DetectorSpec
+
+ROI_CELLS = 7
+
+
+class PyramidBackbone(nn.Module):
+    mean: torch.Tensor
+    std: torch.Tensor
+
+    def __init__(self, spec: DetectorSpec) -> None:
+        super().__init__()
+        self.body: Any = timm.create_model(spec.backbone, features_only=True)
+        self.levels = [i for i, stride in enumerate(self.body.feature_info.reduction()) if stride >= spec.finest_stride]
+        channels = [self.body.feature_info.channels()[level] for level in self.levels]
+        self.pyramid = FeaturePyramidNetwork(channels, spec.fpn_channels, LastLevelMaxPool())
+        self.out_channels = spec.fpn_channels
+        self.register_buffer("mean", torch.tensor(self.body.pretrained_cfg["mean"]).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(self.body.pretrained_cfg["std"]).view(1, 3, 1, 1))
+        # Training alone turns this on. Anchors and boxes stay in float32 either way.
+        self.in_bfloat16 = False
+
+    def forward(self, below_white: torch.Tensor) -> dict[str, torch.Tensor]:
+        images = ((below_white + 1 - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=self.in_bfloat16 and self.training):
+            features = self.body(images)
+            pyramid = self.pyramid(OrderedDict((str(level), features[level]) for level in self.levels))
+        return OrderedDict((name, feature.float()) for name, feature in pyramid.items())
+
+
+class _PadWithAir(GeneralizedRCNNTransform):
+    """Scans arrive scaled. Batches are padded with 0, so white is shifted to 0."""
+
+    def __init__(self) -> None:
+        super().__init__(min_size=1, max_size=1, image_mean=[1, 1, 1], image_std=[1, 1, 1])
+
+    def resize(self, image: torch.Tensor, target: Any = None) -> tuple[torch.Tensor, Any]:
+        return image, target
+
+
+def build_network(spec: DetectorSpec) -> FasterRCNN:
+    """With random weights, and without the network."""
+    backbone = PyramidBackbone(spec)
+    sizes = tuple((spec.anchor_px * 2**level,) for level in range(len(backbone.levels) + 1))
+    # FPN's rule puts a box of 224 px on stride 16, given anchors of 32 px on stride 4.
+    canonical_px = 224 * spec.anchor_px * 4 // (32 * spec.finest_stride)
+    network = FasterRCNN(
+        backbone,
+        rpn_anchor_generator=AnchorGenerator(sizes, (tuple(spec.anchor_ratios),) * len(sizes)),
+        rpn_pre_nms_top_n_train=4 * spec.proposals,
+        rpn_pre_nms_top_n_test=4 * spec.proposals,
+        rpn_post_nms_top_n_train=4 * spec.proposals,
+        rpn_post_nms_top_n_test=2 * spec.proposals,
+        box_roi_pool=MultiScaleRoIAlign(
+            [str(level) for level in backbone.levels], ROI_CELLS, 2, canonical_scale=canonical_px
+        ),
+        box_head=TwoMLPHead(spec.fpn_channels * ROI_CELLS**2, spec.head_width),
+        box_predictor=FastRCNNPredictor(spec.head_width, len(spec.classes) + 1),
+        box_batch_size_per_image=spec.proposals,
+        box_score_thresh=MIN_SCORE,
+    )
+    network.transform = _PadWithAir()
+    return network.to(memory_format=torch.channels_last)

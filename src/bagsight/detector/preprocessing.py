@@ -1,0 +1,37 @@
+"""The one way from a scan's pixels to the network's: whiten, crop, scale. And the way back, for boxes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from ..scans.crop import find_crop, whiten
+from .spec import DetectorSpec
+
+
+@dataclass(frozen=True)
+class Prepared:
+    pixels: np.ndarray
+    origin: np.ndarray  # the crop's x1, y1, x1, y1
+    zoom: np.ndarray  # along x, y, x, y
+
+    def from_scan(self, xyxy: np.ndarray) -> np.ndarray:
+        return (xyxy - self.origin) * self.zoom
+
+    def to_scan(self, xyxy: np.ndarray) -> np.ndarray:
+        return xyxy / self.zoom + self.origin
+
+
+def prepare(rgb: np.ndarray, spec: DetectorSpec) -> Prepared:
+    """A scanner's pixels have a fixed physical size, so the scale is fixed too, and a threat keeps its size."""
+    whitened = whiten(rgb)
+    x1, y1, x2, y2 = find_crop(whitened)
+    size = np.array([x2 - x1, y2 - y1])
+    scaled = np.maximum(np.rint(size * min(spec.scale, spec.max_side_px / size.max())), 1).astype(int)
+    pixels = cv2.resize(whitened[y1:y2, x1:x2], scaled.tolist(), interpolation=cv2.INTER_AREA)
+    return Prepared(pixels, np.array([x1, y1, x1, y1]), np.tile(scaled / size, 2))
+
+
+def to_tensor(pixels: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(np.ascontiguousarray(pixels)).permute(2, 0, 1).float() / 255

@@ -1,0 +1,76 @@
+"""Write files and folders whole or not at all."""
+
+import csv
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .errors import BagsightError
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def building(target: Path) -> Iterator[Path]:
+    """Yield an empty folder, which replaces `target` if the block succeeds."""
+    partial = target.with_name(f".{target.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if target.exists():
+            shutil.rmtree(target)
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BagsightError(f"{folder} exists and is not an empty folder. Choose another, so that nothing is lost.")
+
+
+def write_text(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text, encoding="utf-8", newline="")
+    partial.replace(path)
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path, newest_format: int | None = None) -> Any:
+    """A file that bagsight wrote. With `newest_format`, one that users keep across releases."""
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise BagsightError(f"{path} is damaged ({error}). Restore it with git or DVC.") from error
+    if newest_format is not None:
+        check_format(path, content.get("format") if isinstance(content, dict) else None, newest_format)
+    return content
+
+
+def check_format(path: Path, found: object, newest: int) -> None:
+    if not isinstance(found, int):
+        raise BagsightError(f"{path} has no format version. Restore it with git or DVC.")
+    if found > newest:
+        raise BagsightError(f"{path} has format {found}, which needs a newer bagsight.")
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """A table for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    inert = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell)
+    # Quoted, so that a spreadsheet which splits at semicolons finds no formula inside a name either.
+    rows = inert.to_csv(index=False, header=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    write_text(path, ",".join(table.columns) + "\n" + rows)
+
+
+def undo_formula_guard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell

@@ -1,0 +1,209 @@
+"""params.yaml as typed models. An unknown key is an error."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from .errors import BagsightError, bullets
+
+PARAMS_FILE = Path("params.yaml")
+PARAMS_FORMAT = 1
+
+
+def clean_label(label: str) -> str:
+    return " ".join(label.split()).lower()
+
+
+def class_name_for(label: str) -> str:
+    """A class names a DVC stage, a folder and a metric, so it holds only letters, digits and underscores."""
+    return re.sub(r"\W+", "_", clean_label(label)).strip("_")
+
+
+def _check_class_name(name: str) -> str:
+    if not name or name != class_name_for(name):
+        raise ValueError(
+            f"the class {name!r} must be lower-case letters, digits and underscores; "
+            f"keep {class_name_for(name) or 'threat'!r}, and merge the label into it if they differ by more than case"
+        )
+    return name
+
+
+Label = Annotated[str, AfterValidator(clean_label)]
+ClassName = Annotated[str, AfterValidator(_check_class_name)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0)]
+Positive = Annotated[int, Field(gt=0)]
+Rate = Annotated[float, Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class DataParams(Section):
+    root: Path
+    unlabelled: Literal["skip", "benign"]
+    unreadable: Literal["stop", "skip"]
+    sixray_subset: Literal[10, 100, 1000] | None
+
+
+class ClassParams(Section):
+    keep: list[ClassName] = Field(min_length=1)
+    merge: dict[Label, Label]
+    ignore: list[Label]
+    harmless: list[Label]
+
+    @model_validator(mode="after")
+    def _each_label_has_one_fate(self) -> Self:
+        labels = [*self.keep, *self.merge, *self.ignore, *self.harmless]
+        if twice := sorted({label for label in labels if labels.count(label) > 1}):
+            raise ValueError(f"listed more than once in keep, merge, ignore and harmless: {', '.join(twice)}")
+        if lost := sorted(set(self.merge.values()) - set(self.keep)):
+            raise ValueError(f"merge leads to classes that are not in keep: {', '.join(lost)}")
+        return self
+
+
+class SplitParams(Section):
+    by: Literal["bag", "file", "given"]
+    val: float = Field(gt=0, lt=0.5)
+    test: float = Field(gt=0, lt=0.5)
+    seed: Count
+
+
+class ValidateParams(Section):
+    max_threats_per_scan: Positive
+    min_box_px: Rate
+    significance: float = Field(gt=0, lt=1)
+    tolerance: float = Field(ge=0)
+    accept: list[str]
+
+
+class CutoutParams(Section):
+    max_per_class: Positive
+
+
+class DcganParams(Section):
+    size_px: Literal[32, 64, 128, 256]
+    channels: Positive
+    latent: Positive
+    iterations: Positive
+    batch_size: int = Field(ge=2)
+    learning_rate: Rate
+    betas: tuple[Share, Share]
+    augment: bool
+    average_weights: bool
+    min_cutouts: Positive
+    samples: Positive
+
+
+class SynthesisParams(Section):
+    scans: Count
+    sources: list[Literal["generated", "real"]] = Field(min_length=1)
+
+
+class TuneParams(Section):
+    trials: Count
+    max_ratio: Rate
+    warmup_steps: Count
+    steps: Positive
+
+
+class DetectorParams(Section):
+    backbone: str
+    weights: str
+    fpn_channels: Positive
+    head_width: Positive
+    finest_stride: Literal[4, 8]
+    anchor_px: Positive
+    anchor_ratios: list[Rate] = Field(min_length=1)
+    proposals: Positive
+    scale: float = Field(gt=0, le=4)
+    max_side_px: int = Field(ge=64)
+    window_px: Annotated[int, Field(ge=64)] | None
+    steps: Positive | None
+    epochs: Positive | None
+    batch_size: Positive
+    optimizer: Literal["adamw", "sgd"]
+    learning_rate: Rate
+    momentum: float = Field(ge=0, lt=1)
+    weight_decay: float = Field(ge=0)
+    schedule: Literal["cosine", "constant"]
+    benign_share: float = Field(ge=0, lt=1)
+    sample_by_bag: bool
+    balance_classes: bool
+    flips: bool
+    quarter_turns: bool
+    scaling: tuple[Rate, Rate]
+    validations: Positive
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if (self.steps is None) == (self.epochs is None):
+            raise ValueError("set one of steps and epochs, and make the other null")
+        return self
+
+
+class ThresholdParams(Section):
+    target_tpr: float = Field(gt=0, le=1)
+
+
+class GateParams(Section):
+    max_fpr: Share
+
+
+class Params(Section):
+    format: Literal[1]
+    preset: str
+    seed: int = Field(ge=0, lt=2**32)
+    data: DataParams
+    classes: ClassParams
+    split: SplitParams
+    validation: ValidateParams
+    cutouts: CutoutParams
+    dcgan: DcganParams
+    synthesis: SynthesisParams
+    tune: TuneParams
+    detector: DetectorParams
+    threshold: ThresholdParams
+    gate: GateParams
+
+
+def load_params(path: Path = PARAMS_FILE) -> Params:
+    return parse_params(read_yaml(path), path)
+
+
+def read_yaml(path: Path) -> Any:
+    """YAML 1.2 with its comments kept. DVC reads 1.2 as well, so `1e-3` is a number to both."""
+    try:
+        return YAML().load(path.read_bytes())
+    except OSError as error:
+        raise BagsightError(f"{path} cannot be opened: {error.strerror}.") from error
+    except YAMLError as error:
+        raise BagsightError(f"{path} is not valid YAML: {error}") from error
+
+
+def parse_params(document: Any, path: Path) -> Params:
+    if isinstance(document, dict) and isinstance(document.get("format"), int) and document["format"] > PARAMS_FORMAT:
+        raise BagsightError(f"{path} has format {document['format']}, which needs a newer bagsight.")
+    try:
+        return Params.model_validate(document)
+    except ValidationError as error:
+        faults = [_describe(fault["loc"], fault["type"], fault["msg"], fault["input"]) for fault in error.errors()]
+        raise BagsightError(f"{path} has mistakes:\n{bullets(faults)}") from error
+
+
+def _describe(location: tuple[int | str, ...], kind: str, message: str, value: object) -> str:
+    key = ".".join(map(str, location)) or "the file"
+    if kind == "extra_forbidden":
+        section: Any = Params.model_fields[str(location[0])].annotation if len(location) > 1 else Params
+        close = difflib.get_close_matches(str(location[-1]), list(section.model_fields), n=1)
+        return f"{key} is not a param" + (f"; did you mean {close[0]}?" if close else "")
+    if kind == "missing":
+        return f"{key} is missing"
+    if kind == "value_error":
+        return f"{key}: {message.removeprefix('Value error, ')}"
+    return f"{key}: {message}, not {value!r}"

@@ -1,0 +1,85 @@
+"""Charts as pictures, for DVC, MLflow and the reports."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+from ..evaluation.measures import Measures
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555"]
+MAX_BARS = 20
+
+
+def _figure(panels: int, title: str) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(4.2 * panels, 3.4), dpi=110, layout="constrained")
+    axes = figure.subplots(1, panels)
+    for each in axes:
+        each.set_prop_cycle(color=COLOURS)
+        each.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(title)
+    return figure, axes
+
+
+def _picture(figure: Figure) -> Image.Image:
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    return Image.open(file).convert("RGB")
+
+
+def _plain(text: object) -> str:
+    """Matplotlib reads $...$ as a formula, and leaves a name that starts with _ out of a legend."""
+    return str(text)[:24].replace("$", r"\$").lstrip("_")
+
+
+def _grouped_bars(axes: Any, shares: pd.DataFrame, title: str) -> None:
+    width = 0.8 / max(len(shares.columns), 1)
+    for index, column in enumerate(shares.columns):
+        axes.bar(np.arange(len(shares)) - 0.4 + (index + 0.5) * width, shares[column], width, label=_plain(column))
+    names = [_plain(name) for name in shares.index]
+    slanted = sum(map(len, names)) > 36
+    axes.set_xticks(range(len(shares)), names, rotation=45 if slanted else 0, ha="right" if slanted else "center")
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.set_title(title, fontsize=10)
+    if len(shares.columns) > 1:
+        axes.legend(frameon=False, fontsize=8)
+
+
+def distribution_chart(boxes_by_set: Mapping[str, pd.DataFrame], title: str) -> Image.Image:
+    """The paper's figures 1, 3 and 4, for sets of boxes side by side."""
+    sets = {name: boxes for name, boxes in boxes_by_set.items() if len(boxes)}
+    figure, (classes, threats, instances) = _figure(3, title)
+
+    def shares(values: Mapping[str, pd.Series]) -> pd.DataFrame:
+        return pd.DataFrame({name: each.value_counts(normalize=True) for name, each in values.items()}).fillna(0)
+
+    _grouped_bars(classes, shares({name: b.label for name, b in sets.items()}).head(MAX_BARS), "Boxes by class")
+    per_scan = shares({name: boxes.groupby("path").size() for name, boxes in sets.items()})
+    _grouped_bars(threats, per_scan.sort_index().head(MAX_BARS), "Threats in a threat scan")
+    every = pd.concat(sets.values(), keys=list(sets), names=["set"]) if sets else pd.DataFrame(columns=["label"])
+    common = every.label.value_counts().index[: len(COLOURS)]
+    per_class = shares({label: every[every.label == label].groupby(["set", "path"]).size() for label in common})
+    _grouped_bars(instances, per_class.sort_index().head(MAX_BARS), "Instances of a class in a scan that has it")
+    return _picture(figure)
+
+
+def curves_chart(measures: Measures, roc: pd.DataFrame, title: str) -> Image.Image:
+    figure, (precision, miss, operating) = _figure(3, title)
+    for label, each in measures.boxed.items():
+        curve = each.precision_recall
+        precision.step(curve.recall, curve.precision, where="pre", label=f"{_plain(label)} {each.ap50:.2f}")
+        miss.semilogx(each.miss_rates.fppi, each.miss_rates.miss_rate, ".-", label=f"{_plain(label)} {each.lamr:.2f}")
+    operating.plot([0, *roc.fpr], [0, *roc.tpr], label="every threshold")
+    if measures.tpr and measures.fpr:
+        operating.plot(measures.fpr.value, measures.tpr.value, "o", label=f"shipped: {measures.threshold:.3f}")
+    precision.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
+    miss.set(xlabel="False positives per image", ylabel="Miss rate", ylim=(0, 1.02))
+    operating.set(xlabel="False-alarm rate (FPR)", ylabel="Detection rate (TPR)", xlim=(-0.02, 1), ylim=(0, 1.02))
+    for axes, heading in ((precision, "AP50"), (miss, "Log-average"), (operating, None)):
+        axes.legend(title=heading, fontsize=8, title_fontsize=8)
+    return _picture(figure)

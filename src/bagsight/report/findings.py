@@ -1,0 +1,186 @@
+"""What inspection finds, as figures and in plain words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..evaluation.measures import MIN_MEASURABLE_BAGS
+from ..evaluation.shortcuts import WORRYING_AUC, shortcut_aucs
+from ..scans.annotations import Annotation
+from ..scans.manifest import BENIGN, THREAT, UNLABELLED, Manifest
+from ..scans.scanners import FOREIGN
+from ..scans.split import leaked
+
+SUMMARY_FORMAT = 1
+_CUES = {
+    "size": "Width and height",
+    "background": "The background",
+    "colour": "The colours",
+    "together": "Size, background and colour",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    detail: str = ""
+    serious: bool = False
+
+
+def summarise(manifest: Manifest, problems: pd.DataFrame, orphans: list[Annotation]) -> dict[str, Any]:
+    scans = manifest.scans
+    labelled = scans[["group", "labels"]].explode("labels").dropna().groupby("labels").group
+    boxes = manifest.boxes.label.value_counts()
+    held_out = scans.given_split.isin(["val", "test"])
+    kept = ((scans.crop_x2 - scans.crop_x1).astype(float) * (scans.crop_y2 - scans.crop_y1)).sum()
+    aucs = shortcut_aucs(manifest)
+    return {
+        "format": SUMMARY_FORMAT,
+        "simulated": manifest.simulated,
+        "files": len(scans),
+        "bags": scans.group.nunique(),
+        "largest_bag": int(scans.group.value_counts().max()) if len(scans) else 0,
+        "identical_files": int(scans.pixel_hash.duplicated().sum()),
+        "scans": {status: int((scans.status == status).sum()) for status in (THREAT, BENIGN, UNLABELLED)},
+        "threat_scans_without_boxes": int(((scans.status == THREAT) & ~scans.boxed).sum()),
+        "classes": {
+            str(label): {"boxes": int(boxes.get(label, 0)), "scans": len(groups), "bags": groups.nunique()}
+            for label, groups in sorted(labelled, key=lambda each: -len(each[1]))
+        },
+        "masks": int(manifest.boxes["mask"].notna().sum()),
+        "photos": len(manifest.photos),
+        "given_split": {"held_out": int(held_out.sum()), "leaked": int(leaked(scans, scans.given_split).sum())}
+        if held_out.any()
+        else None,
+        "shortcut_auc": aucs and {name: round(auc, 4) for name, auc in aucs.items()},
+        "crop": {
+            "pixels_kept": round(kept / max((scans.width.astype(float) * scans.height).sum(), 1), 4),
+            "boxes_cut": _cut_boxes(manifest),
+        },
+        "other_scanner": int((problems.problem == FOREIGN).sum()),
+        "problems": len(problems),
+        "labels_without_scan": {
+            "scans": len(orphans),
+            "without_boxes": sum(not annotation.boxes for annotation in orphans),
+            "boxes": dict(Counter(box.label for annotation in orphans for box in annotation.boxes).most_common()),
+        },
+        "caveats": [_shortcut(aucs).headline + " The false-alarm rate may flatter."] if _shortcut(aucs).serious else [],
+    }
+
+
+def _cut_boxes(manifest: Manifest) -> int:
+    boxes = manifest.boxes.merge(manifest.scans, on="path")
+    return int(
+        (
+            (boxes.x1 < boxes.crop_x1)
+            | (boxes.y1 < boxes.crop_y1)
+            | (boxes.x2 > boxes.crop_x2)
+            | (boxes.y2 > boxes.crop_y2)
+        ).sum()
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def findings(summary: dict[str, Any]) -> list[Finding]:
+    found = [_bags(summary)]
+    if given := summary["given_split"]:
+        found.append(_leak(given["leaked"], given["held_out"]))
+    found += [_shortcut(summary["shortcut_auc"]), _labels(summary["scans"])]
+    if boxless := summary["threat_scans_without_boxes"]:
+        found.append(
+            Finding(
+                f"Usable boxes are missing in {_count(boxless, 'threat scan')}.",
+                "They count in the detection rate, and cannot train a detector.",
+            )
+        )
+    if scarce := [
+        f"{name} ({c['bags']})" for name, c in summary["classes"].items() if c["bags"] * 0.15 < MIN_MEASURABLE_BAGS
+    ]:
+        detail = f"A test split of 15% would hold under {MIN_MEASURABLE_BAGS} bags of each, too few for a figure that can be trusted."
+        found.append(
+            Finding(f"Few bags show {', '.join(scarce[:12])}{' and others' if len(scarce) > 12 else ''}.", detail)
+        )
+    if foreign := summary["other_scanner"]:
+        found.append(
+            Finding(
+                f"The colours of {_count(foreign, 'scan')} look like another scanner's.",
+                "A mix of scanners may confuse a model.",
+            )
+        )
+    if cut := summary["crop"]["boxes_cut"]:
+        found.append(
+            Finding(
+                f"The crop cuts {cut:,} of the boxes.", "They reach far into empty background, and may be misplaced."
+            )
+        )
+    if orphans := summary["labels_without_scan"]["scans"]:
+        counts = ", ".join(f"{label} {count:,}" for label, count in summary["labels_without_scan"]["boxes"].items())
+        found.append(
+            Finding(
+                f"No image was found for {_count(orphans, 'labelled scan')}.",
+                counts and f"Their boxes: {counts}.",
+                True,
+            )
+        )
+    if others := summary["problems"] - summary["other_scanner"] - orphans:
+        found.append(Finding(f"Files or boxes have {_count(others, 'problem')}.", "problems.csv lists them all.", True))
+    return found
+
+
+def _bags(summary: dict[str, Any]) -> Finding:
+    files, bags = summary["files"], summary["bags"]
+    headline = f"{_count(files, 'file')} show{'s' if files == 1 else ''} {_count(bags, 'bag')}."
+    if files == bags:
+        return Finding(headline, "No copies or rescans were found.")
+    detail = (
+        f"One bag is in {summary['largest_bag']:,} files. A split by file would test on bags that the detector "
+        "has trained on; bagsight splits by bag."
+    )
+    return Finding(headline, detail, serious=bags < 0.9 * files)
+
+
+def _leak(leaks: int, held_out: int) -> Finding:
+    if not leaks:
+        return Finding("The data's own split shares no bag between training and the held-out scans.")
+    headline = (
+        f"The data's own split leaks: {leaks:,} of its {held_out:,} held-out scans show a bag that is also in training."
+    )
+    return Finding(headline, "Results on that split are better than they would be on new bags.", True)
+
+
+def _shortcut(aucs: dict[str, float] | None) -> Finding:
+    if aucs is None:
+        return Finding(
+            "Shortcuts cannot be measured.", f"That takes {MIN_MEASURABLE_BAGS} bags with threats, and as many without."
+        )
+    figures = (
+        "AUC, where 0.5 is chance and 1 is perfect: "
+        + ", ".join(f"{name} {auc:.3f}" for name, auc in aucs.items())
+        + "."
+    )
+    best = max(aucs, key=lambda name: round(aucs[name], 2))
+    if aucs[best] < WORRYING_AUC:
+        return Finding("Size, background and colour do not give the threat scans away.", figures)
+    how = "almost perfectly" if aucs[best] >= 0.97 else "well"
+    detail = (
+        "A detector can learn the look of the benign scans and raise few false alarms here, and still fail in a lane. "
+        f"Collect benign scans with the same scanner and the same kind of bags. {figures}"
+    )
+    return Finding(
+        f"{_CUES[best]} alone can tell threat scans from benign ones {how} (AUC {aucs[best]:.3f}).", detail, True
+    )
+
+
+def _labels(counts: dict[str, int]) -> Finding:
+    headline = f"Scans: {counts[THREAT]:,} with threats, {counts[BENIGN]:,} benign, {counts[UNLABELLED]:,} unlabelled."
+    notes = []
+    if counts[UNLABELLED]:
+        notes.append("An unlabelled scan is never taken for benign.")
+    if not counts[BENIGN]:
+        notes.append("Without benign scans, no false-alarm rate can be measured. Put them in a folder named benign/.")
+    return Finding(headline, " ".join(notes), serious=not counts[BENIGN])

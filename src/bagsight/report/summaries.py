@@ -1,0 +1,26 @@
+"""Results as lines of text."""
+
+from ..evaluation.measures import MIN_MEASURABLE_BAGS, Measures
+
+
+def describe_rates(measures: Measures) -> str:
+    return (
+        f"Detection rate (TPR):   {measures.tpr or 'not measurable: no threat scans'}\n"
+        f"False-alarm rate (FPR): {measures.fpr or 'not measurable: no benign scans'}"
+    )
+
+
+def describe_measures(measures: Measures) -> str:
+    width = max(map(len, [*measures.classes, "class"]))
+    lines = [f"{'class':<{width}}  boxes   bags   AP50   LAMR  localisation"]
+    for label, each in measures.classes.items():
+        if each is None:
+            lines.append(f"{label:<{width}}      0      0  not measurable")
+            continue
+        note = "" if label in measures.measurable else f"  (under {MIN_MEASURABLE_BAGS} bags: too few to trust)"
+        figures = f"{each.ap50:5.3f}  {each.lamr:5.3f}  {each.localisation:12.3f}"
+        lines.append(f"{label:<{width}}  {each.boxes:5}  {each.bags:5}  {figures}{note}")
+    if measures.boxed:
+        ap50, lamr, localisation = (measures.mean(name) for name in ("ap50", "lamr", "localisation"))
+        lines.append(f"{'mean':<{width}}{'':14}  {ap50:5.3f}  {lamr:5.3f}  {localisation:12.3f}")
+    return "\n".join([*lines, f"At a threshold of {measures.threshold:g}:", describe_rates(measures)])

@@ -1,0 +1,20 @@
+"""Geometry of boxes given as x1, y1, x2, y2."""
+
+import numpy as np
+
+XYXY = ["x1", "y1", "x2", "y2"]
+
+
+def areas(xyxy: np.ndarray) -> np.ndarray:
+    return (xyxy[..., 2:] - xyxy[..., :2]).clip(min=0).prod(axis=-1)
+
+
+def clip_boxes(xyxy: np.ndarray, width: float, height: float) -> np.ndarray:
+    return xyxy.clip(0, [width, height, width, height])
+
+
+def pairwise_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    top_left = np.maximum(first[:, None, :2], second[None, :, :2])
+    bottom_right = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    shared = (bottom_right - top_left).clip(min=0).prod(axis=-1)
+    return shared / np.maximum(areas(first)[:, None] + areas(second)[None] - shared, 1e-12)

@@ -1,0 +1,1 @@
+"""Write a split manifest as COCO, YOLO or Pascal VOC."""

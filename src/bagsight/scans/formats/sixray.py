@@ -1,0 +1,39 @@
+"""What SIXray adds to Pascal VOC: P and N names, and lists of negatives that do hold a threat."""
+
+import re
+from pathlib import PurePosixPath
+
+from ..annotations import Annotation, Findings, Problem
+from ..folder import BadFile, Folder, fold
+
+MAX_LIST_FILE_MB = 100
+_MISLABELLED = re.compile(r"mis-?label|wrong.?label")
+
+
+def has_negative_name(scan: PurePosixPath, strictly: bool = False) -> bool:
+    return re.fullmatch(r"N\d{7}" if strictly else r"N\d+", scan.stem) is not None
+
+
+def has_positive_name(scan: PurePosixPath) -> bool:
+    return re.fullmatch(r"P\d{5}", scan.stem) is not None
+
+
+def read_mislabelled_negatives(folder: Folder) -> Findings:
+    """Scans on these lists are no evidence of anything, and have no boxes."""
+    findings: Findings = []
+    listed: dict[PurePosixPath, PurePosixPath] = {}
+    for path in folder.with_suffix(".txt", ".csv"):
+        if not _MISLABELLED.search(fold(str(path))):
+            continue
+        try:
+            lines = folder.read_lines(path, MAX_LIST_FILE_MB)
+        except BadFile as error:
+            findings.append(Problem(str(path), str(error), unreadable=True))
+            continue
+        for _, line in lines:
+            for name in re.findall(r"N\d+", line):
+                listed.update(dict.fromkeys(folder.scans_named(name, path), path))
+    for scan, path in listed.items():
+        findings.append(Problem(str(scan), f"listed as a mislabelled negative in {path}, so it is not benign"))
+        findings.append(Annotation(path, [scan], scan.name, broken=True))
+    return findings

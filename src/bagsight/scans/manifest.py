@@ -1,0 +1,79 @@
+"""The manifest: every scan, box and photo of a data set as Parquet tables. docs/formats.md lists the columns."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..files import read_json, write_json
+from .boxes import XYXY
+from .measuring import CROP_COLUMNS
+from .palette import COLOURS
+
+MANIFEST_FORMAT = 1
+THREAT, BENIGN, UNLABELLED = "threat", "benign", "unlabelled"
+SPLITS = ("train", "val", "test")
+
+SCAN_COLUMNS = {
+    **dict.fromkeys(["path", "batch", "status", "hash", "pixel_hash", "label_hash", "given_split"], "str"),
+    **dict.fromkeys(["width", "height", *CROP_COLUMNS], "int32"),
+    "labels": "object",
+    "boxed": "bool",
+    "may_be_benign": "bool",
+    "background": "float32",
+    "colours": "object",
+}
+BOX_COLUMNS = {"path": "str", "label": "str", **dict.fromkeys(XYXY, "float64"), "mask": "str"}
+PHOTO_COLUMNS = {"path": "str", "label": "str", "hash": "str"}
+
+
+def table(rows: list[dict], columns: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`scans` gains `group` and `split` as it passes those stages. Paths are relative to `root`."""
+
+    root: Path
+    scans: pd.DataFrame
+    boxes: pd.DataFrame
+    photos: pd.DataFrame
+    simulated: bool = False
+
+    def where(self, chosen: pd.Series) -> "Manifest":
+        scans = self.scans[chosen].reset_index(drop=True)
+        return replace(self, scans=scans, boxes=self.boxes[self.boxes.path.isin(scans.path)].reset_index(drop=True))
+
+    def of_split(self, split: str) -> "Manifest":
+        return self.where(self.scans.split == split)
+
+    def boxed_threats(self) -> "Manifest":
+        return self.where((self.scans.status == THREAT) & self.scans.boxed)
+
+    def benign(self) -> "Manifest":
+        return self.where(self.scans.status == BENIGN)
+
+    def colours(self) -> np.ndarray:
+        return np.frombuffer(b"".join(self.scans.colours), np.float16).reshape(-1, COLOURS)
+
+    def data_hash(self) -> str:
+        """Changes with any scan, box, mask or photo, and not with their names."""
+        boxes = self.boxes.merge(self.scans[["path", "hash"]], on="path").drop(columns="path")
+        digest = hashlib.sha256()
+        for part in (self.scans[["hash", "status"]], boxes, self.photos[["hash", "label"]]):
+            digest.update(np.sort(pd.util.hash_pandas_object(part, index=False).to_numpy()).tobytes())
+        return digest.hexdigest()[:16]
+
+    def save(self, folder: Path) -> None:
+        for name in ("scans", "boxes", "photos"):
+            getattr(self, name).to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
+        write_json(folder / "manifest.json", {"format": MANIFEST_FORMAT, "simulated": self.simulated})
+
+
+def load_manifest(folder: Path, root: Path) -> Manifest:
+    header = read_json(folder / "manifest.json", MANIFEST_FORMAT)
+    scans, boxes, photos = (pd.read_parquet(folder / f"{name}.parquet") for name in ("scans", "boxes", "photos"))
+    return Manifest(root, scans, boxes, photos, header["simulated"])

@@ -1,0 +1,18 @@
+"""Runs first, on any change to params.yaml, so that a misspelt key stops the run even if no stage reads it."""
+
+from pathlib import Path
+
+from ..errors import BagsightError
+from ..files import write_text
+from ..params import Params
+from ..workspace.layout import LOCAL, link_code
+
+
+def run(params: Params) -> None:
+    if not params.data.root.is_dir():
+        raise BagsightError(
+            f"There is no data: the folder {params.data.root} (data.root in params.yaml) does not exist.\n"
+            "Correct data.root, or get the data with `dvc pull` or `bagsight data add PATH`."
+        )
+    link_code(Path())
+    write_text(LOCAL / "checked", "")

@@ -1,0 +1,26 @@
+"""Find the scans that show one bag."""
+
+from ..files import write_csv
+from ..params import Params
+from ..progress import say, warn
+from ..scans.twins.grouping import find_bags
+from ..workspace.layout import CACHE
+from .outputs import stage_manifest, stage_outputs
+
+
+def run(params: Params) -> None:
+    bags = find_bags(stage_manifest("ingest", params), CACHE)
+    scans = bags.manifest.scans
+    sizes = scans.group.value_counts()
+    with stage_outputs("group", bags.manifest.simulated) as out:
+        scans[["path", "group"]].to_parquet(out.files / "groups.parquet", index=False)
+        write_csv(out.files / "pairs.csv", bags.pairs)
+        sizes.value_counts().sort_index().rename_axis("scans").rename("bags").to_csv(out.plots / "sizes.csv")
+        out.metrics = {"scans": len(scans), "bags": len(sizes), "largest_bag": int(sizes.max())}
+    say(
+        f"{len(scans):,} files show {len(sizes):,} bags; {bags.new_scans:,} scans and {bags.new_pairs:,} pairs were new."
+    )
+    if bags.scans_on_fixture:
+        warn(
+            f"{bags.scans_on_fixture:,} scans seem to share a tray or a belt; of these, only unchanged rescans are joined."
+        )

@@ -1,0 +1,86 @@
+"""Read the data folder, or simulate the demo's, into the manifest."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import BagsightError
+from ..files import write_csv
+from ..params import Params
+from ..progress import say, warn
+from ..report.charts import distribution_chart
+from ..scans.classes import apply_classes
+from ..scans.folder import is_image, list_files
+from ..scans.manifest import BENIGN, THREAT, UNLABELLED, Manifest
+from ..scans.reading import no_scans_error, problem_table, read_folder, refuse_unreadable
+from ..scans.scanners import scanner_problems
+from ..simulation.recipe import read_recipe, simulate
+from ..workspace.layout import CACHE, DATA, OUTPUTS, RECIPE_FILE
+from .outputs import SIMULATED, marked, stage_outputs
+
+
+def run(params: Params) -> None:
+    root = params.data.root
+    simulated = (root / RECIPE_FILE).exists()
+    with stage_outputs("ingest", simulated) as out:
+        if simulated:
+            _refuse_real_scans(root)
+            simulate(read_recipe(root / RECIPE_FILE), out.files / SIMULATED)
+            root = out.files / SIMULATED
+        reading = read_folder(root, CACHE, root.resolve() == DATA.resolve(), params.data.sixray_subset)
+        if params.data.unreadable == "stop":
+            way_out = "Mend or remove them, or set data.unreadable to `skip` in params.yaml to go on without them."
+            refuse_unreadable(root, reading.problems, way_out)
+        manifest = apply_classes(reading.manifest, params.classes, params.data.unlabelled == "benign")
+        manifest = replace(manifest, simulated=simulated)
+        _require_training_data(manifest)
+
+        problems = reading.problems + scanner_problems(manifest)
+        manifest.save(out.files)
+        write_csv(out.files / "problems.csv", problem_table(problems))
+        problem_table(problems).to_parquet(out.files / "problems.parquet", index=False)
+        distribution_chart({"all": manifest.boxes}, marked("All data", manifest)).save(out.plots / "distributions.png")
+        counts = {status: int((manifest.scans.status == status).sum()) for status in (THREAT, BENIGN, UNLABELLED)}
+        out.metrics = {
+            "scans": counts,
+            "boxes": manifest.boxes.label.value_counts().to_dict(),
+            "problems": len(problems),
+        }
+
+    summary = f"{counts[THREAT]:,} threat scans and {counts[BENIGN]:,} benign scans"
+    say(f"{marked(summary, manifest)}; {reading.decoded:,} files were new.")
+    if counts[UNLABELLED]:
+        warn(f"{counts[UNLABELLED]:,} scans are left out: they are unlabelled, or hold ignored classes alone.")
+    if problems:
+        warn(
+            f"{len(problems):,} problems are listed in {OUTPUTS}/ingest/problems.csv, such as {problems[0].path}: {problems[0].problem}"
+        )
+
+
+def _refuse_real_scans(root: Path) -> None:
+    if scan := next(filter(is_image, list_files(root)), None):
+        raise BagsightError(
+            f"{root} holds both the demo's recipe and scans, such as {scan}, and the two never mix.\n"
+            "Move the scans out, and bring them back with `bagsight data add PATH`."
+        )
+
+
+def _require_training_data(manifest: Manifest) -> None:
+    if manifest.scans.empty:
+        raise no_scans_error(manifest.root)
+    if manifest.boxed_threats().scans.empty:
+        raise BagsightError(
+            f"No scan in {manifest.root} has a box of a kept class, and a detector learns from boxes.\n"
+            "Draw them, with CVAT for instance, and save them as Pascal VOC, COCO or YOLO. "
+            "Without boxes, `bagsight inspect` still works."
+        )
+    if manifest.benign().scans.empty:
+        unlabelled = int(manifest.scans.may_be_benign.sum())
+        raise BagsightError(
+            f"{manifest.root} has no benign scans, and without them false alarms can be neither trained away nor measured.\n"
+            "A scan is benign in a folder named benign/, with an empty YOLO file, or with a SIXray name like N0000001."
+            + (
+                f"\n{unlabelled:,} scans have no label: if all are benign, set data.unlabelled to `benign`."
+                if unlabelled
+                else ""
+            )
+        )

@@ -1,0 +1,19 @@
+"""Hold the splits and each new batch to their expectations."""
+
+from ..params import Params
+from ..validation.data import read_accepted, validate_real, write_accepted
+from ..workspace.layout import ACCEPTED
+from .outputs import stage_manifest
+from .verdicts import record_outcomes
+
+WAY_OUT = (
+    "Mend the data, or change the param that is named. If a difference in distribution is real, "
+    "name the batch or split in validation.accept. A split with no threat or benign scan needs more bags of that kind."
+)
+
+
+def run(params: Params) -> None:
+    manifest, accepted = stage_manifest("split", params), read_accepted(ACCEPTED)
+    outcomes = validate_real(manifest, accepted, params.classes.keep, params.validation, params.split.by == "bag")
+    record_outcomes("validate", outcomes, manifest.simulated, WAY_OUT)
+    write_accepted(ACCEPTED, accepted, manifest)

@@ -1,0 +1,119 @@
+"""The DCGAN of the paper's section 4.2 (Radford et al., 2016), one for each class."""
+
+import copy
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import affine_grid, grid_sample, softplus
+
+from ..errors import BagsightError
+from ..hardware import find_device
+from ..params import DcganParams
+
+
+def _widths(params: DcganParams) -> list[int]:
+    """Channels of each block, from the image inward, down to 4 x 4. At 256 px there are six."""
+    return [params.channels * min(2**block, 16) for block in range(int(math.log2(params.size_px)) - 2)]
+
+
+def build_generator(params: DcganParams) -> nn.Sequential:
+    widths = _widths(params)[::-1]
+    layers: list[nn.Module] = [nn.Linear(params.latent, widths[0] * 16), nn.Unflatten(1, (widths[0], 4, 4))]
+    for wide, narrow in zip(widths, [*widths[1:], 3], strict=True):
+        layers += [nn.BatchNorm2d(wide), nn.ReLU(True), nn.ConvTranspose2d(wide, narrow, 4, 2, 1)]
+    return _initialised(nn.Sequential(*layers, nn.Tanh()))
+
+
+def build_discriminator(params: DcganParams) -> nn.Sequential:
+    widths = _widths(params)
+    layers: list[nn.Module] = []
+    for narrow, wide in zip([3, *widths], widths, strict=False):
+        layers += [
+            nn.Conv2d(narrow, wide, 4, 2, 1),
+            nn.BatchNorm2d(wide) if layers else nn.Identity(),
+            nn.LeakyReLU(0.2),
+        ]
+    return _initialised(nn.Sequential(*layers, nn.Flatten(), nn.Linear(widths[-1] * 16, 1)))
+
+
+def _initialised(network: nn.Sequential) -> nn.Sequential:
+    for layer in network:
+        if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+            nn.init.normal_(layer.weight, std=0.02)
+    return network
+
+
+class Dcgan:
+    def __init__(self, params: DcganParams, seed: int) -> None:
+        torch.manual_seed(seed)
+        torch.set_flush_denormal(True)
+        self.params, self.device = params, find_device()
+        self.generator, self.discriminator = (
+            build(params).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            for build in (build_generator, build_discriminator)
+        )
+        # The generator that samples are drawn from.
+        self.sampler = copy.deepcopy(self.generator) if params.average_weights else self.generator
+
+    def train(self, canvases: np.ndarray) -> Iterator[dict[str, float]]:
+        """Yield the losses after each iteration."""
+        params = self.params
+        images = torch.from_numpy(canvases).to(self.device).permute(0, 3, 1, 2)
+        generator_step, discriminator_step = (
+            torch.optim.Adam(network.parameters(), params.learning_rate, params.betas, fused=True)
+            for network in (self.generator, self.discriminator)
+        )
+        for iteration in range(1, params.iterations + 1):
+            self.generator.train()
+            real = images[torch.randint(len(images), (params.batch_size,))] / 127.5 - 1
+            fake = self.generator(torch.randn(params.batch_size, params.latent, device=self.device))
+
+            discriminator_loss = softplus(-self._judge(real)).mean() + softplus(self._judge(fake.detach())).mean()
+            discriminator_step.zero_grad()
+            discriminator_loss.backward()
+            discriminator_step.step()
+
+            generator_loss = softplus(-self._judge(fake)).mean()
+            generator_step.zero_grad()
+            generator_loss.backward(inputs=list(self.generator.parameters()))
+            generator_step.step()
+
+            if not torch.isfinite(generator_loss + discriminator_loss):
+                raise BagsightError(
+                    f"The DCGAN's loss is not finite at iteration {iteration}. Lower dcgan.learning_rate."
+                )
+            if params.average_weights:
+                self._average(iteration)
+            yield {"generator_loss": generator_loss.item(), "discriminator_loss": discriminator_loss.item()}
+
+    def _judge(self, images: torch.Tensor) -> torch.Tensor:
+        return self.discriminator(_jitter(images) if self.params.augment else images)
+
+    @torch.no_grad()
+    def _average(self, iteration: int) -> None:
+        weight = max(10 / (iteration + 9), 0.005)
+        for average, current in zip(self.sampler.parameters(), self.generator.parameters(), strict=True):
+            average.lerp_(current, weight)
+
+    @torch.no_grad()
+    def draw(self, count: int, seed: int) -> np.ndarray:
+        """Canvases as uint8. The same seed gives the same latents."""
+        latents = torch.randn(max(count, 64), self.params.latent, generator=torch.Generator().manual_seed(seed))
+        # Averaged weights have no batch statistics of their own, so they are measured here.
+        torch.optim.swa_utils.update_bn([latents[:64].to(self.device)], self.sampler)
+        self.sampler.eval()
+        images = torch.cat([self.sampler(batch.to(self.device)).cpu() for batch in latents[:count].split(64)])
+        return ((images.permute(0, 2, 3, 1) + 1) * 127.5).round().byte().contiguous().numpy()
+
+
+def _jitter(images: torch.Tensor) -> torch.Tensor:
+    """Differentiable augmentation (Zhao et al., 2020), so that the discriminator cannot learn the cut-outs by heart."""
+    count = len(images)
+    zoom = 1 + 0.1 * (2 * torch.rand(count, 1, 1) - 1)
+    matrices = torch.cat([torch.eye(2) * zoom, 0.2 * (2 * torch.rand(count, 2, 1) - 1)], dim=2).to(images.device)
+    grid = affine_grid(matrices, list(images.shape), align_corners=False)
+    moved = grid_sample(images - 1, grid, mode="nearest", align_corners=False) + 1
+    return moved + 0.3 * (torch.rand(count, 1, 1, 1, device=images.device) - 0.5)

@@ -1,0 +1,47 @@
+"""Where things are in a workspace, relative to its root."""
+
+import shutil
+from pathlib import Path
+
+from ..errors import BagsightError
+from ..params import PARAMS_FILE, load_params
+
+DATA = Path("data")
+DATA_POINTER = Path("data.dvc")
+RECIPE_FILE = "demo-recipe.yaml"
+LEDGER = Path("split-ledger.json")
+ACCEPTED = Path("accepted.json")
+PRESETS = Path("pipelines/presets")
+OUTPUTS = Path("outputs")
+PLOTS = Path("plots")
+METRICS = Path("metrics")
+DATA_REPORT = OUTPUTS / "inspect" / "report.html"
+LOCAL = Path(".bagsight")
+CACHE = LOCAL / "cache"
+CODE_LINK = LOCAL / "code"
+
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def find_workspace() -> Path:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "dvc.yaml").exists() and (folder / PARAMS_FILE).exists():
+            link_code(folder)
+            return folder
+    raise BagsightError(f"{Path.cwd()} is not in a workspace. Change to one, or make one with `bagsight init DIR`.")
+
+
+def holds_demo(workspace: Path) -> bool:
+    return (workspace / load_params(workspace / PARAMS_FILE).data.root / RECIPE_FILE).exists()
+
+
+def link_code(workspace: Path) -> None:
+    """dvc.yaml depends on the code through this link, so an edit or an upgrade reruns the stages that it affects."""
+    link = workspace / CODE_LINK
+    if link.resolve() != PACKAGE:
+        link.parent.mkdir(exist_ok=True)
+        # An archive or a copy may have turned the link into a folder.
+        if link.is_dir() and not link.is_symlink():
+            shutil.rmtree(link)
+        link.unlink(missing_ok=True)
+        link.symlink_to(PACKAGE, target_is_directory=True)

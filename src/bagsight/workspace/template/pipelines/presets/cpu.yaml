@@ -1,0 +1,53 @@
+# Real scans without a GPU.
+cutouts:
+  max_per_class: 1000
+
+dcgan:
+  size_px: 64
+  channels: 16
+  latent: 64
+  iterations: 2500
+  batch_size: 16
+  learning_rate: 0.0005
+  betas: [0.5, 0.999]
+  augment: true
+  average_weights: true
+  min_cutouts: 20
+  samples: 300
+
+synthesis:
+  scans: 800
+  sources: [generated, real]
+
+tune:
+  trials: 4
+  max_ratio: 1.0
+  warmup_steps: 500
+  steps: 150
+
+detector:
+  backbone: resnet18.tv_in1k
+  fpn_channels: 64
+  head_width: 256
+  finest_stride: 8
+  anchor_px: 32
+  anchor_ratios: [0.2, 0.5, 1.0, 2.0, 5.0]
+  proposals: 64
+  scale: 0.5
+  max_side_px: 1600
+  window_px: 288
+  steps: 3500
+  epochs: null
+  batch_size: 4
+  optimizer: adamw
+  learning_rate: 0.0005
+  momentum: 0.9
+  weight_decay: 0.05
+  schedule: cosine
+  benign_share: 0.25
+  sample_by_bag: true
+  balance_classes: true
+  flips: true
+  quarter_turns: true
+  scaling: [0.8, 1.25]
+  validations: 2

@@ -1,0 +1,53 @@
+# The paper's recipe. It trains on threat and synthetic scans alone, and takes a GPU.
+cutouts:
+  max_per_class: 2000
+
+dcgan:
+  size_px: 256
+  channels: 32
+  latent: 100
+  iterations: 20000
+  batch_size: 16
+  learning_rate: 0.0002
+  betas: [0.5, 0.999]
+  augment: false
+  average_weights: false
+  min_cutouts: 20
+  samples: 5000
+
+synthesis:
+  scans: 10000
+  sources: [generated]
+
+tune:
+  trials: 0
+  max_ratio: 2.0
+  warmup_steps: 3000
+  steps: 1000
+
+detector:
+  backbone: resnet50.tv_in1k
+  fpn_channels: 256
+  head_width: 1024
+  finest_stride: 4
+  anchor_px: 32
+  anchor_ratios: [0.5, 1.0, 2.0]
+  proposals: 512
+  scale: 1.0
+  max_side_px: 1333
+  window_px: null
+  steps: null
+  epochs: 30
+  batch_size: 8
+  optimizer: sgd
+  learning_rate: 0.000125
+  momentum: 0.9
+  weight_decay: 0.0
+  schedule: constant
+  benign_share: 0.0
+  sample_by_bag: false
+  balance_classes: false
+  flips: true
+  quarter_turns: false
+  scaling: [0.8, 1.25]
+  validations: 1
