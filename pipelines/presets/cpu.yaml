@@ -6,7 +6,7 @@ dcgan:
   size_px: 64
   channels: 16
   latent: 64
-  iterations: 2500
+  iterations: 2000
   batch_size: 16
   learning_rate: 0.0005
   betas: [0.5, 0.999]
@@ -22,21 +22,22 @@ synthesis:
 tune:
   trials: 4
   max_ratio: 1.0
-  warmup_steps: 500
-  steps: 150
+  warmup_steps: 400
+  steps: 120
 
 detector:
   backbone: resnet18.tv_in1k
   fpn_channels: 64
   head_width: 256
   finest_stride: 8
+  coarsest_stride: 32
   anchor_px: 32
   anchor_ratios: [0.2, 0.5, 1.0, 2.0, 5.0]
   proposals: 64
   scale: 0.5
   max_side_px: 1600
   window_px: 288
-  steps: 3500
+  steps: 3200
   epochs: null
   batch_size: 4
   optimizer: adamw

@@ -118,6 +118,7 @@ class DetectorParams(Section):
     fpn_channels: Positive
     head_width: Positive
     finest_stride: Literal[4, 8]
+    coarsest_stride: Literal[16, 32]
     anchor_px: Positive
     anchor_ratios: list[Rate] = Field(min_length=1)
     proposals: Positive

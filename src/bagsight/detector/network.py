@@ -17,14 +17,23 @@ from .spec import MIN_SCORE, DetectorSpec
 ROI_CELLS = 7
 
 
+def create_body(spec: DetectorSpec, **options: Any) -> Any:
+    """The backbone without its layers past the coarsest stride. `options` go to timm."""
+    with torch.device("meta"):
+        whole: Any = timm.create_model(spec.backbone, features_only=True)
+    kept = [level for level, stride in enumerate(whole.feature_info.reduction()) if stride <= spec.coarsest_stride]
+    return timm.create_model(spec.backbone, features_only=True, out_indices=kept, **options)
+
+
 class PyramidBackbone(nn.Module):
     mean: torch.Tensor
     std: torch.Tensor
 
     def __init__(self, spec: DetectorSpec) -> None:
         super().__init__()
-        self.body: Any = timm.create_model(spec.backbone, features_only=True)
-        self.levels = [i for i, stride in enumerate(self.body.feature_info.reduction()) if stride >= spec.finest_stride]
+        self.body = create_body(spec)
+        strides = self.body.feature_info.reduction()
+        self.levels = [level for level, stride in enumerate(strides) if stride >= spec.finest_stride]
         channels = [self.body.feature_info.channels()[level] for level in self.levels]
         self.pyramid = FeaturePyramidNetwork(channels, spec.fpn_channels, LastLevelMaxPool())
         self.out_channels = spec.fpn_channels
@@ -65,7 +74,7 @@ def build_network(spec: DetectorSpec) -> FasterRCNN:
         rpn_post_nms_top_n_train=4 * spec.proposals,
         rpn_post_nms_top_n_test=2 * spec.proposals,
         box_roi_pool=MultiScaleRoIAlign(
-            [str(level) for level in backbone.levels], ROI_CELLS, 2, canonical_scale=canonical_px
+            [str(level) for level in backbone.levels], ROI_CELLS, 1, canonical_scale=canonical_px
         ),
         box_head=TwoMLPHead(spec.fpn_channels * ROI_CELLS**2, spec.head_width),
         box_predictor=FastRCNNPredictor(spec.head_width, len(spec.classes) + 1),

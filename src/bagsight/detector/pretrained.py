@@ -3,13 +3,12 @@
 import logging
 from pathlib import Path
 
-import timm
 import torch
 from torchvision.models.detection import FasterRCNN
 
 from ..errors import BagsightError
 from ..progress import warn
-from .network import build_network
+from .network import build_network, create_body
 from .spec import DetectorSpec
 
 IMAGENET, RANDOM = "imagenet", "random"
@@ -31,7 +30,7 @@ def initial_network(spec: DetectorSpec, weights: str, seed: int) -> tuple[Faster
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     source = {} if weights == IMAGENET else {"file": weights}
     try:
-        body = timm.create_model(spec.backbone, pretrained=True, features_only=True, pretrained_cfg_overlay=source)
+        body = create_body(spec, pretrained=True, pretrained_cfg_overlay=source)
     except Exception as error:  # The hub, its HTTP client and safetensors share no base class.
         cause = " ".join(str(error).split())[:200]
         if weights != IMAGENET:

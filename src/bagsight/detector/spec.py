@@ -14,6 +14,7 @@ class DetectorSpec:
     fpn_channels: int
     head_width: int
     finest_stride: int
+    coarsest_stride: int
     anchor_px: int
     anchor_ratios: list[float]
     proposals: int

@@ -36,7 +36,7 @@ def train_steps(
     for step, (images, targets) in enumerate(load_batches(plan, scans, params, seed, device), start=1):
         network.train()
         losses = network(images, targets)
-        loss = sum(losses.values())
+        loss = torch.stack(list(losses.values())).sum()
         if not torch.isfinite(loss):
             raise BagsightError(f"The detector's loss is not finite at step {step}. Lower detector.learning_rate.")
         optimizer.zero_grad()

@@ -17,7 +17,8 @@ def score_detections(data: Path, detections_file: Path, threshold: float, skip_u
     on_disk = {comparable_path(str(path)): str(path) for path in list_files(data)}
     if strangers := sorted(set(detections.path) - set(on_disk)):
         raise BagsightError(
-            f"{detections_file} names files that are not in {data}:\n{bullets(strangers)}\nPaths must be relative to it."
+            f"{detections_file} names files that are not in {data}:\n{bullets(strangers)}\n"
+            "Paths must be relative to that folder."
         )
     detections = detections.assign(path=detections.path.map(on_disk))
 

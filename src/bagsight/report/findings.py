@@ -101,7 +101,7 @@ def findings(summary: dict[str, Any]) -> list[Finding]:
     if scarce := [
         f"{name} ({c['bags']})" for name, c in summary["classes"].items() if c["bags"] * 0.15 < MIN_MEASURABLE_BAGS
     ]:
-        detail = f"A test split of 15% would hold under {MIN_MEASURABLE_BAGS} bags of each, too few for a figure that can be trusted."
+        detail = f"A test split of 15% would hold under {MIN_MEASURABLE_BAGS} bags of each, too few to trust."
         found.append(
             Finding(f"Few bags show {', '.join(scarce[:12])}{' and others' if len(scarce) > 12 else ''}.", detail)
         )

@@ -65,8 +65,8 @@ def find_crop(whitened: np.ndarray) -> Crop:
 def _solid_sections(attenuation: np.ndarray) -> np.ndarray:
     kernel = np.ones((THINNEST_CELLS, THINNEST_CELLS), np.uint8)
     thick = cv2.morphologyEx((attenuation > SOLID).astype(np.uint8), cv2.MORPH_OPEN, kernel, borderValue=(0,))
-    _, sections, stats, _ = cv2.connectedComponentsWithStats(thick | (attenuation > DENSE))
-    return (sections > 0) & (stats[:, cv2.CC_STAT_AREA] >= SPECK_CELLS)[sections]
+    _, sections, stats, _ = cv2.connectedComponentsWithStats(np.maximum(thick, attenuation > DENSE))
+    return (sections > 0) & (stats[sections.astype(int), cv2.CC_STAT_AREA] >= SPECK_CELLS)
 
 
 def _bounds_px(cells: np.ndarray) -> np.ndarray:

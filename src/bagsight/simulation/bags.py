@@ -20,7 +20,7 @@ class SimulatedScan:
 
 
 def simulate_bag(labels: list[str], rng: Generator) -> SimulatedScan:
-    """Bags with and without threats are made alike, so that only a threat tells them apart."""
+    """Bags with and without threats are made alike, and hold as many metal things."""
     radii = np.array([rng.uniform(115, 150), rng.uniform(85, 105)])
     shell = shadow(posed(_shell(radii, rng), rng.normal(0, 0.12)))
     height, width = np.array(shell.shape[:2]) + rng.integers(10, 40, 2)
@@ -41,7 +41,7 @@ def simulate_bag(labels: list[str], rng: Generator) -> SimulatedScan:
         return add(shadow(posed(parts, rng.uniform(0, 2 * np.pi), zoom)), 0.88 * radii)
 
     add(shell, np.zeros(2))
-    for shapes, count in ((SOFT, rng.integers(5, 10)), (METAL, rng.integers(3, 8))):
+    for shapes, count in ((SOFT, int(rng.integers(5, 10))), (METAL, max(int(rng.integers(5, 9)) - len(labels), 0))):
         for index in rng.integers(len(shapes), size=count):
             pack(shapes[index](rng))
     folds = cv2.resize(

@@ -17,6 +17,6 @@ def simulate_photo(label: str, rng: Generator) -> np.ndarray:
     is_grip = stack[..., :STEEL].sum(axis=2, keepdims=True) > 1
     paint = np.where(is_grip, rng.uniform(20, 170, 3), rng.uniform(70, 190))
     relief = cv2.GaussianBlur(np.log1p(stack.sum(axis=2)), (0, 0), 1.5)
-    light = 1 + 1.2 * sum(np.gradient(relief))
+    light = 1 + 1.2 * np.sum(np.gradient(relief), axis=0)
     photo = cover * paint * light[..., None] + (1 - cover) * rng.uniform(238, 255)
     return np.clip(photo + rng.normal(0, 1.5, photo.shape), 0, 255).astype(np.uint8)

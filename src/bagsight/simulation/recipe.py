@@ -36,8 +36,8 @@ def read_recipe(path: Path) -> Recipe:
 
 def simulate(recipe: Recipe, out: Path) -> None:
     classes, weights = list(recipe.class_weights), np.array(list(recipe.class_weights.values()))
-    for folder in ("JPEGImage", "Annotation", "Masks"):
-        (out / folder).mkdir(parents=True)
+    for part in ("JPEGImage", "Annotation", "Masks"):
+        (out / part).mkdir(parents=True)
 
     def write_scan(number: int) -> None:
         rng = np.random.default_rng([recipe.seed, number])

@@ -15,4 +15,4 @@ def run(params: Params) -> None:
             "Correct data.root, or get the data with `dvc pull` or `bagsight data add PATH`."
         )
     link_code(Path())
-    write_text(LOCAL / "checked", "")
+    write_text(LOCAL / "checked", "params.yaml is valid\n")

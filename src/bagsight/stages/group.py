@@ -17,10 +17,6 @@ def run(params: Params) -> None:
         write_csv(out.files / "pairs.csv", bags.pairs)
         sizes.value_counts().sort_index().rename_axis("scans").rename("bags").to_csv(out.plots / "sizes.csv")
         out.metrics = {"scans": len(scans), "bags": len(sizes), "largest_bag": int(sizes.max())}
-    say(
-        f"{len(scans):,} files show {len(sizes):,} bags; {bags.new_scans:,} scans and {bags.new_pairs:,} pairs were new."
-    )
+    say(f"{len(scans):,} files show {len(sizes):,} bags; new: {bags.new_scans:,} scans, {bags.new_pairs:,} pairs.")
     if bags.scans_on_fixture:
-        warn(
-            f"{bags.scans_on_fixture:,} scans seem to share a tray or a belt; of these, only unchanged rescans are joined."
-        )
+        warn(f"{bags.scans_on_fixture:,} scans seem to share a tray or belt; only their unchanged rescans are joined.")

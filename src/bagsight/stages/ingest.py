@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import BagsightError
+from ..errors import BagsightError, bullets
 from ..files import write_csv
 from ..params import Params
 from ..progress import say, warn
@@ -50,10 +50,8 @@ def run(params: Params) -> None:
     say(f"{marked(summary, manifest)}; {reading.decoded:,} files were new.")
     if counts[UNLABELLED]:
         warn(f"{counts[UNLABELLED]:,} scans are left out: they are unlabelled, or hold ignored classes alone.")
-    if problems:
-        warn(
-            f"{len(problems):,} problems are listed in {OUTPUTS}/ingest/problems.csv, such as {problems[0].path}: {problems[0].problem}"
-        )
+    if listed := [f"{problem.path}: {problem.problem}" for problem in problems]:
+        warn(f"{OUTPUTS}/ingest/problems.csv lists {len(problems):,} problems:\n{bullets(listed, most=5)}")
 
 
 def _refuse_real_scans(root: Path) -> None:
@@ -76,7 +74,7 @@ def _require_training_data(manifest: Manifest) -> None:
     if manifest.benign().scans.empty:
         unlabelled = int(manifest.scans.may_be_benign.sum())
         raise BagsightError(
-            f"{manifest.root} has no benign scans, and without them false alarms can be neither trained away nor measured.\n"
+            f"{manifest.root} has no benign scans, and without them no false-alarm rate can be measured.\n"
             "A scan is benign in a folder named benign/, with an empty YOLO file, or with a SIXray name like N0000001."
             + (
                 f"\n{unlabelled:,} scans have no label: if all are benign, set data.unlabelled to `benign`."

@@ -36,18 +36,13 @@ def run(params: Params) -> None:
         chart.save(out.plots / "distributions.png")
         for name, part in parts.items():
             counts = {status: int((part.scans.status == status).sum()) for status in (THREAT, BENIGN)}
-            out.metrics[name] = {**counts, "bags": part.scans.group.nunique()}
-            say(
-                f"{name}: {counts[THREAT]:,} threat and {counts[BENIGN]:,} benign scans, of {part.scans.group.nunique():,} bags"
-            )
+            bags = part.scans.group.nunique()
+            out.metrics[name] = {**counts, "bags": bags}
+            say(f"{name}: {counts[THREAT]:,} threat and {counts[BENIGN]:,} benign scans, of {bags:,} bags")
         out.metrics |= {"moved_to_train": len(split.moved), "leaked_scans": leak}
         write_ledger(LEDGER, ledger)
 
     if split.moved:
-        warn(
-            f"new scans link bags of different splits, so these {len(split.moved)} move to training:\n{bullets(split.moved)}"
-        )
+        warn(f"new scans link bags of different splits, so these scans move to training:\n{bullets(split.moved)}")
     if leak:
-        warn(
-            f"split.by is `{params.split.by}`: {leak:,} held-out scans show a training bag, which flatters every figure."
-        )
+        warn(f"split.by is `{params.split.by}`: {leak:,} held-out scans show a training bag, so figures will flatter.")

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import shutil
+import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -74,6 +75,8 @@ def log_detector(model_folder: Path, run_id: str) -> str:
             f"from mlflow.models import set_model\n\nfrom {package}.tracking.served import ThreatDetector\n\n"
             "set_model(ThreatDetector())\n"
         )
+        # MLflow runs the entry file before it has copied the code.
+        sys.path.append(scratch)
         logged = mlflow.pyfunc.log_model(
             name="detector",
             python_model=str(entry),

@@ -8,7 +8,7 @@ from .registry import CANDIDATE, CHAMPION, find_version
 def describe_status(name: str, data_report: Path) -> str:
     champion, candidate = find_version(name, CHAMPION), find_version(name, CANDIDATE)
     if not (champion or candidate):
-        return f"No version of {name} is registered. Next:\n  dvc repro   (or, if that runs nothing: dvc repro -f -s promote)"
+        return f"No version of {name} is registered. Run `dvc repro`; if that does nothing, `dvc repro -f -s promote`."
     lines = []
     if candidate and candidate != champion:
         lines += [f"Candidate: {name} version {candidate.number}, {candidate.tags.get('verdict', 'not judged')}."]

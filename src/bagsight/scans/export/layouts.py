@@ -1,6 +1,5 @@
 """Where each format keeps its images, and its label files."""
 
-import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 
 from pycocotools import mask as rle
 from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from ..formats.voc import voc_document
 from ..manifest import SPLITS
@@ -66,10 +66,8 @@ def _write_yolo(scans: list[ExportedScan], classes: list[str], out: Path) -> Non
         write_file(out / "labels" / scan.split / scan.name.with_suffix(".txt"), "".join(lines).encode())
         write_mask_files(scan, out)
     # YOLO's trainers read YAML 1.1, where a class named `no` must be quoted.
-    yaml, text = YAML(), io.BytesIO()
-    yaml.default_style = '"'
-    yaml.dump({**{split: f"images/{split}" for split in SPLITS}, "names": classes}, text)
-    write_file(out / "data.yaml", text.getvalue())
+    names = [DoubleQuotedScalarString(name) for name in classes]
+    YAML().dump({**{split: f"images/{split}" for split in SPLITS}, "names": names}, out / "data.yaml")
 
 
 def _write_voc(scans: list[ExportedScan], classes: list[str], out: Path) -> None:

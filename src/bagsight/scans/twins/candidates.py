@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import cv2
 import faiss
@@ -56,7 +57,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 def nearest_scans(signatures: Iterable[np.ndarray]) -> np.ndarray:
     """For each scan, the numbers of those most like it, itself among them, and -1 where there are too few."""
-    index = faiss.IndexHNSWSQ(WORDS * DIMENSIONS, faiss.ScalarQuantizer.QT_fp16, 24, faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(WORDS * DIMENSIONS, "HNSW24,SQfp16", faiss.METRIC_INNER_PRODUCT)
     index.hnsw.efConstruction = index.hnsw.efSearch = 96
     # One by one: added together, they would be linked in an order that depends on the threads' timing.
     for each in signatures:

@@ -41,7 +41,7 @@ dcgan:
   size_px: 32
   channels: 16  # of the outermost block
   latent: 32
-  iterations: 600
+  iterations: 500
   batch_size: 16
   learning_rate: 0.001
   betas: [0.5, 0.999]
@@ -66,13 +66,14 @@ detector:
   fpn_channels: 64
   head_width: 256
   finest_stride: 8
+  coarsest_stride: 16  # the backbone is cut off there
   anchor_px: 32  # on the finest stride; it doubles with each level
   anchor_ratios: [0.33, 1.0, 3.0]
   proposals: 64
   scale: 0.75  # of every scan, after the crop
   max_side_px: 1600  # a larger crop is scaled down further
   window_px: 160  # train on squares of this size; null: on whole scans
-  steps: 1000
+  steps: 900
   epochs: null  # in place of steps
   batch_size: 6
   optimizer: adamw

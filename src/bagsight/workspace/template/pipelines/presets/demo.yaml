@@ -6,7 +6,7 @@ dcgan:
   size_px: 32
   channels: 16
   latent: 32
-  iterations: 600
+  iterations: 500
   batch_size: 16
   learning_rate: 0.001
   betas: [0.5, 0.999]
@@ -30,13 +30,14 @@ detector:
   fpn_channels: 64
   head_width: 256
   finest_stride: 8
+  coarsest_stride: 16
   anchor_px: 32
   anchor_ratios: [0.33, 1.0, 3.0]
   proposals: 64
   scale: 0.75
   max_side_px: 1600
   window_px: 160
-  steps: 1000
+  steps: 900
   epochs: null
   batch_size: 6
   optimizer: adamw

@@ -30,6 +30,7 @@ detector:
   fpn_channels: 256
   head_width: 1024
   finest_stride: 4
+  coarsest_stride: 32
   anchor_px: 32
   anchor_ratios: [0.5, 1.0, 2.0]
   proposals: 512
