@@ -207,6 +207,7 @@ stages:
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py
       - ${code}/scans/scanners.py
+      - ${code}/scans/palette.py
     params: [seed, detector, threshold, classes.keep]
     outs:
       - outputs/train

@@ -54,7 +54,7 @@ def test_an_export_reads_back_as_the_same_boxes_masks_and_splits(cli, tmp_path, 
     scans = again.manifest.scans.set_index("path")
     assert scans.given_split.to_dict() == origins.split.to_dict()
     assert (origins.groupby("group").split.nunique() == 1).all()
-    assert (scans.width[origins.original == "second/P00001.png"] < 500).all() == bool(options)
+    assert (scans.width[origins.original == "second/P00001.png"] < 400).all() == bool(options)
 
 
 def test_pycocotools_opens_the_export(cli, tmp_path, small_set):

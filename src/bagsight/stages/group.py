@@ -2,7 +2,7 @@
 
 from ..files import write_csv
 from ..params import Params
-from ..progress import say, warn
+from ..progress import say
 from ..scans.twins.grouping import find_bags
 from ..workspace.layout import CACHE
 from .outputs import stage_manifest, stage_outputs
@@ -18,5 +18,3 @@ def run(params: Params) -> None:
         sizes.value_counts().sort_index().rename_axis("scans").rename("bags").to_csv(out.plots / "sizes.csv")
         out.metrics = {"scans": len(scans), "bags": len(sizes), "largest_bag": int(sizes.max())}
     say(f"{len(scans):,} files show {len(sizes):,} bags; new: {bags.new_scans:,} scans, {bags.new_pairs:,} pairs.")
-    if bags.scans_on_fixture:
-        warn(f"{bags.scans_on_fixture:,} scans seem to share a tray or belt; only their unchanged rescans are joined.")

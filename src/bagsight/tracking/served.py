@@ -33,10 +33,12 @@ class ThreatDetector(PythonModel):
         refuse = MlflowException.invalid_parameter_value
         if not MIN_SCORE <= threshold <= 1:
             raise refuse(f"the threshold must be between {MIN_SCORE} and 1, not {threshold}")
-        if not 1 <= len(model_input) <= MAX_IMAGES_PER_REQUEST:
-            raise refuse(f"a request must hold 1 to {MAX_IMAGES_PER_REQUEST} images, not {len(model_input)}")
+        # MLflow puts {"image": [...]} into one row.
+        images = model_input["image"].explode()
+        if not 1 <= len(images) <= MAX_IMAGES_PER_REQUEST:
+            raise refuse(f"a request must hold 1 to {MAX_IMAGES_PER_REQUEST} images, not {len(images)}")
         predictions = []
-        for index, text in enumerate(model_input["image"]):
+        for index, text in enumerate(images):
             with self._one_at_a_time:
                 try:
                     rgb = _decode(text)
@@ -48,7 +50,7 @@ class ThreatDetector(PythonModel):
 
 def _decode(text: object) -> np.ndarray:
     if not isinstance(text, str):
-        raise UnreadableImage("it is missing")
+        raise UnreadableImage("it is not a base64 string")
     if len(text) > 2 * MAX_IMAGE_BYTES:
         raise UnreadableImage(TOO_MANY_BYTES)
     # Browsers put a data: prefix before it, and the base64 command breaks it into lines.

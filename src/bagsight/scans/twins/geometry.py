@@ -24,15 +24,20 @@ class Likeness:
     agreement: float = 0.0
     # That area, as a share of all the textured area in the fuller scan.
     overlap: float = 0.0
-    # How alike the larger objects and their colours are, up to 1. A shared tray or threat adds little to it.
+    # How alike the larger objects and their colours are, up to 1. A shared threat adds little to it.
     contents: float = 0.0
     # Pixels of the structure picture where one scan has an object and the other has none nearby.
     unexplained: int = 0
 
     @property
+    def aligned(self) -> bool:
+        """Much is shared. Parallax keeps the agreement of a true rescan as low as a quarter."""
+        return self.agreement >= 0.25 and self.overlap >= 0.35
+
+    @property
     def same_bag(self) -> bool:
-        """Moved, turned or slightly repacked. Parallax keeps the agreement of a true rescan as low as a quarter."""
-        return self.agreement >= 0.25 and self.overlap >= 0.35 and self.contents >= 0.7
+        """Moved, turned or slightly repacked."""
+        return self.aligned and self.contents >= 0.7
 
     @property
     def unchanged(self) -> bool:

@@ -7,10 +7,7 @@ from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from threadpoolctl import threadpool_limits
 
 from ...parallel import map_in_threads
@@ -19,11 +16,8 @@ from ..decoding import read_image
 from ..manifest import Manifest
 from .candidates import nearest_scans, signature, vocabulary
 from .features import Features, extract_features
+from .fixtures import components, true_twins
 from .geometry import Likeness, compare
-
-# A group this large, of this many different packings, is a tray or a belt that every scan shares.
-FIXTURE_SHARE = 1 / 3
-FIXTURE_PACKINGS = 8
 
 
 @dataclass(frozen=True)
@@ -31,7 +25,6 @@ class Bags:
     manifest: Manifest
     # The pairs of paths that were joined, with their likeness.
     pairs: pd.DataFrame
-    scans_on_fixture: int
     new_scans: int
     new_pairs: int
 
@@ -64,31 +57,16 @@ def find_bags(manifest: Manifest, cache_folder: Path) -> Bags:
             {(min(a, b), max(a, b)) for a, row in enumerate(nearest.tolist()) for b in row if -1 != b != a}
         )
         verified = zip(candidates, map_in_threads(likeness, candidates, "Comparing likely twins"), strict=True)
-        joined = {pair: each for pair, each in verified if each.same_bag}
+        aligned = {pair: each for pair, each in verified if each.aligned}
 
-    on_fixture = _on_fixture(joined, len(keys))
-    joined = {pair: each for pair, each in joined.items() if each.unchanged or not on_fixture[pair[0]]}
-    group_of = pd.Series(keys, index=keys, dtype="str").groupby(_components(list(joined), len(keys))).transform("first")
+    joined = true_twins(aligned, len(keys))
+    group_of = pd.Series(keys, index=keys, dtype="str").groupby(components(list(joined), len(keys))).transform("first")
     pairs = pd.DataFrame(
         [(paths[a], paths[b], *astuple(each)) for (a, b), each in joined.items()],
         columns=["a", "b", *(field.name for field in fields(Likeness))],
     )
     grouped = replace(manifest, scans=manifest.scans.assign(group=manifest.scans.pixel_hash.map(group_of)))
-    return Bags(grouped, pairs.round(3), int(on_fixture.sum()), known_features.computed, known_pairs.computed)
-
-
-def _on_fixture(joined: dict[tuple[int, int], Likeness], count: int) -> np.ndarray:
-    """A tray with one small thing on it looks like a bag, slightly repacked. Only its numbers give it away."""
-    packings = pd.Series(_components([pair for pair, each in joined.items() if each.unchanged], count))
-    by_group = packings.groupby(_components(list(joined), count))
-    return (
-        (by_group.transform("size") > FIXTURE_SHARE * count) & (by_group.transform("nunique") >= FIXTURE_PACKINGS)
-    ).to_numpy()
-
-
-def _components(pairs: list[tuple[int, int]], count: int) -> np.ndarray:
-    first, second = np.array(pairs, dtype=int).reshape(-1, 2).T
-    return connected_components(coo_array((np.ones(len(pairs)), (first, second)), (count, count)), directed=False)[1]
+    return Bags(grouped, pairs.round(3), known_features.computed, known_pairs.computed)
 
 
 @contextmanager
