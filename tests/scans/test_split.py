@@ -40,6 +40,14 @@ def test_a_new_batch_moves_no_scan_and_no_bag_is_in_two_splits(seed, old_bags, n
     assert split.moved == []
 
 
+def test_a_bag_with_very_many_scans_does_not_swamp_a_held_out_split():
+    scans = scans_of(4, 300)
+    for name in "abcde":
+        rescans = pd.DataFrame({"path": [f"{name}:{n}" for n in range(60)], "group": name, "labels": [["gun"]] * 60})
+        scans = pd.concat([scans, rescans.assign(hash=rescans.path)], ignore_index=True)
+    assert {split for scan, split in ledger_of(scans).items() if ":" in scan} == {"train"}
+
+
 def test_the_order_of_the_files_changes_nothing():
     scans = scans_of(1, 80)
     assert ledger_of(scans.sample(frac=1, random_state=0).reset_index(drop=True)) == ledger_of(scans)

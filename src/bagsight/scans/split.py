@@ -13,6 +13,8 @@ from ..params import SplitParams
 from .manifest import BENIGN, SPLITS
 
 LEDGER_FORMAT = 1
+# A bag goes to training if it has this many times the usual scans, and would be this share of a held-out split.
+OUTSIZED, MAX_HELD_OUT_SHARE = 4, 0.04
 Ledger = dict[str, str]  # scan hash -> split
 
 
@@ -94,8 +96,12 @@ def _deal(
         # The growth in sum(held^2 / wanted), which is least when each split holds its share of each class.
         return sum(n * (2 * held[split][key] + n) / (shares[split] * totals[key] ** 2) for key, n in content.items())
 
+    # One bag with a quarter of the test scans would leave the split an effective size of about ten.
+    sizes = groups.value_counts()
+    oversized = sizes > max(MAX_HELD_OUT_SHARE * min(shares.values()) * len(groups), OUTSIZED * sizes.median())
     split_of = dict(settled)
     for group in sorted(contents.keys() - settled.keys(), key=large_first):
-        split_of[group] = min(shares, key=lambda split: fullness(split, contents[group]))
+        allowed = ["train"] if oversized[group] else list(shares)
+        split_of[group] = min(allowed, key=lambda split: fullness(split, contents[group]))
         held[split_of[group]].update(contents[group])
     return groups.map(split_of).astype("str")

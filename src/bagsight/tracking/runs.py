@@ -86,7 +86,9 @@ def start_run(name: str, params: Params, manifest: Manifest, *sections: str) -> 
         "hardware": describe_hardware(),
         "bagsight_version": version("bagsight"),
         "git_commit": _git("rev-parse", "HEAD") or "none",
-        "git_dirty": str(bool(_git("status", "--porcelain", "--untracked-files=no"))).lower(),
+        "git_dirty": str(
+            bool(_git("status", "--porcelain", "--", "params.yaml", "dvc.yaml", "data.dvc", "src"))
+        ).lower(),
     }
     if experiment := experiment_name():
         tags["dvc_experiment"] = experiment
