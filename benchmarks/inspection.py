@@ -50,9 +50,8 @@ def main():
         print(f"1 time the scans: {seconds:.0f} s, {gigabytes:.2f} GB", flush=True)
         enlarge(arguments.data.resolve(), Path(large), arguments.times)
         more_seconds, gigabytes = inspect(large, out)
-    print(
-        f"{arguments.times} times the scans: {more_seconds:.0f} s, {gigabytes:.2f} GB; {more_seconds / seconds:.1f} times as long"
-    )
+    print(f"{arguments.times} times the scans: {more_seconds:.0f} s, {gigabytes:.2f} GB")
+    print(f"That is {more_seconds / seconds:.1f} times as long.")
 
 
 if __name__ == "__main__":

@@ -18,9 +18,7 @@ def read_and_group(label, data, cache):
     reading = read_folder(data, cache)
     bags = find_bags(reading.manifest, cache)
     seconds = time.monotonic() - started
-    print(
-        f"{label}: {seconds:.1f} s; decoded {reading.decoded}, described {bags.new_scans}, compared {bags.new_pairs} pairs"
-    )
+    print(f"{label}: {seconds:.1f} s; {reading.decoded} decoded, {bags.new_scans} described, {bags.new_pairs} pairs")
     return seconds
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +16,8 @@ PARAMS_FORMAT = 1
 
 
 def clean_label(label: str) -> str:
-    return " ".join(label.split()).lower()
+    """Case, spacing, and how accents or wide letters are encoded make no other label."""
+    return " ".join(unicodedata.normalize("NFKC", label).split()).lower()
 
 
 def class_name_for(label: str) -> str:

@@ -18,7 +18,7 @@ def outcome(folder, labels, unlabelled_are_benign=False):
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
-        (["GUN", "air  gun", "battery"], ("threat", ["gun", "gun"])),
+        (["GUN", "air\u00a0 gun", "\uff47un", "battery"], ("threat", ["gun"] * 3)),
         (["battery"], ("unlabelled", [])),
         (["phone"], ("benign", [])),
         (["phone", "battery"], ("unlabelled", [])),

@@ -74,7 +74,12 @@ def _from_boxes(scan: PurePosixPath, width: int, height: int, said: list[Annotat
 
     if chosen.declared_size not in (None, (width, height)):
         declared = "{:g} x {:g}".format(*chosen.declared_size or ())
-        doubt(f"{chosen.source} labels an image of {declared}, but the scan is {width} x {height}", unreadable=True)
+        cause = (
+            "were the boxes drawn without its EXIF orientation?"
+            if chosen.declared_size == (height, width)
+            else "was it resized?"
+        )
+        doubt(f"{chosen.source} labels an image of {declared}, but the scan is {width} x {height}; {cause}", True)
         return result
     for other in said:
         if not _agree(chosen, other, width, height):

@@ -28,6 +28,8 @@ def run(params: Params, label: str) -> None:
     cutouts = load_index(OUTPUTS / "cutouts")
     cutouts = cutouts[cutouts.label == label]
     with stage_outputs(f"dcgan/{label}", manifest.simulated) as out:
+        # To compare the samples with.
+        grid([read_image(Path(file)) for file in cutouts.file[:SHOWN]], 8, 120).save(out.plots / "real.png")
         rows = []
         if "generated" not in params.synthesis.sources:
             say(f"No DCGAN for {label}: synthesis.sources does not have `generated`.")
@@ -66,7 +68,6 @@ def _train_and_draw(
         rows.append(
             {"file": f"samples/{number:05}.png", "label": label, "source": "generated", "length_px": sprite.shape[1]}
         )
-    samples = grid([read_image(out.files / str(row["file"])) for row in rows[:SHOWN]], 8, 120)
-    samples.save(out.plots / "samples.png")
-    run.log_image(samples, "samples.png")
+    grid([read_image(out.files / str(row["file"])) for row in rows[:SHOWN]], 8, 120).save(out.plots / "samples.png")
+    run.log_folder(out.plots)
     return rows
