@@ -121,6 +121,16 @@ def test_predict_goes_on_past_an_unreadable_file_and_never_calls_it_clear(predic
     assert len(list((tmp_path / "drawn").iterdir())) == 3
 
 
+def test_without_a_champion_predict_uses_the_candidate_and_says_so(trained, predict, scans):
+    trained.client.delete_registered_model_alias("bagsight-demo", "champion")
+    try:
+        result = predict(scans[0], "--json")
+    finally:
+        trained.client.set_registered_model_alias("bagsight-demo", "champion", "1")
+    assert "has no champion, so this is its candidate" in result.err
+    assert "alarm" in json.loads(result.out)
+
+
 def test_the_model_runs_elsewhere_without_pickle_bagsight_or_the_hub(trained, predict, scans, tmp_path):
     source = trained.client.get_model_version("bagsight-demo", "1").source.removeprefix("models:/")
     model = shutil.copytree(trained.root / "mlruns/bagsight-demo/models" / source / "artifacts", tmp_path / "model")

@@ -104,6 +104,25 @@ def test_polygons_and_both_run_length_encodings_become_masks(tmp_path):
     assert all((decode_mask(mask, 200, 100) == expected).all() for mask in boxes["mask"])
 
 
+@pytest.mark.parametrize(
+    "outline",
+    [
+        [[20, 10, 60, 10]],
+        [[0, 0, 200, 100] * 2000],
+        {"size": [100, 200], "counts": [5, 5]},
+        {"size": [100, 200], "counts": "55"},
+        {"size": [90_000, 90_000], "counts": "55"},
+    ],
+)
+def test_a_malformed_mask_is_listed_and_its_box_is_kept(tmp_path, outline):
+    write_scan(tmp_path / "a.jpg")
+    write(tmp_path / "coco.json", coco("a.jpg", (outline, [])))
+    reading = read(tmp_path)
+    assert box_rows(reading.manifest) == BOXES
+    assert reading.manifest.boxes["mask"].isna().all()
+    assert ["its mask is malformed" in problem.problem for problem in reading.problems] == [True]
+
+
 def test_a_mask_file_finds_its_box_by_overlap_and_not_by_number(tmp_path):
     write_scan(tmp_path / "JPEGImage/bag_1.jpg")
     write_voc(tmp_path / "Annotation/bag_1.xml", [("Gun", (0, 0, 40, 40)), ("Gun", (100, 50, 150, 90))])

@@ -9,6 +9,7 @@ from pycocotools import mask as rle
 from .folder import BadFile
 
 MAX_POLYGON_POINTS = 10_000
+MAX_OUTLINE_PX = 200_000
 
 # pycocotools' decode hands NumPy 2 an array in the old way.
 warnings.filterwarnings("ignore", "__array__ implementation doesn't accept a copy keyword", DeprecationWarning)
@@ -49,7 +50,10 @@ def _from_run_lengths(outline: dict[str, Any], width: int, height: int) -> str:
     if list(outline["size"]) != [height, width]:
         raise ValueError(f"it is for a height and width of {outline['size']}")
     if isinstance(outline["counts"], str):
-        return encode_mask(decode_mask(outline["counts"], width, height))
+        # pycocotools decodes runs that end early without complaint, so the way back must give the same.
+        if encode_mask(decode_mask(outline["counts"], width, height)) != outline["counts"]:
+            raise ValueError("its runs do not add up to the image")
+        return outline["counts"]
     if sum(outline["counts"]) != width * height or min(outline["counts"]) < 0:
         raise ValueError("its runs do not add up to the image")
     return str(rle.frPyObjects(outline, height, width)["counts"].decode())
@@ -62,5 +66,9 @@ def _from_polygons(outline: Any, width: int, height: int, in_fractions: bool) ->
     if sum(map(len, polygons)) > MAX_POLYGON_POINTS:
         raise ValueError(f"it has more points than the limit of {MAX_POLYGON_POINTS:,}")
     size = np.array([width, height])
-    flat = [(points * size if in_fractions else points).clip(0, size).ravel().tolist() for points in polygons]
+    polygons = [(points * size if in_fractions else points).clip(0, size) for points in polygons]
+    # Drawing takes memory for each pixel of the outline.
+    if sum(np.abs(np.diff(points, axis=0)).sum() for points in polygons) > MAX_OUTLINE_PX:
+        raise ValueError(f"its outline is longer than the limit of {MAX_OUTLINE_PX:,} px")
+    flat = [points.ravel().tolist() for points in polygons]
     return str(rle.merge(rle.frPyObjects(flat, height, width))["counts"].decode())
