@@ -7,7 +7,7 @@ import torch
 from torchvision.models.detection import FasterRCNN
 
 from ..errors import BagsightError
-from ..progress import warn
+from ..progress import say, warn
 from .network import build_network, create_body
 from .spec import DetectorSpec
 
@@ -28,6 +28,8 @@ def initial_network(spec: DetectorSpec, weights: str, seed: int) -> tuple[Faster
 
     # The hub logs each retry, and asks for a token that public weights do not need.
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    if weights == IMAGENET:
+        say(f"Loading the ImageNet weights of {spec.backbone}. With no network, this takes a minute to give up.")
     source = {} if weights == IMAGENET else {"file": weights}
     try:
         body = create_body(spec, pretrained=True, pretrained_cfg_overlay=source)

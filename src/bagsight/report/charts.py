@@ -47,7 +47,7 @@ def _grouped_bars(axes: Any, shares: pd.DataFrame, title: str) -> None:
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.set_title(title, fontsize=10)
     if len(shares.columns) > 1:
-        axes.legend(frameon=False, fontsize=8)
+        axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def distribution_chart(boxes_by_set: Mapping[str, pd.DataFrame], title: str) -> Image.Image:

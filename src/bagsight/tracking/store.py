@@ -44,7 +44,7 @@ def open_experiment(simulated: bool) -> mlflow.MlflowClient:
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
             location = None if _SHARED_URI else (workspace / "mlruns" / name).as_uri()
-            # The kind makes the UI open on training runs, not on traces.
+            # The kind tells the UI that these are training runs, not traces.
             client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
         elif experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
