@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from . import scanner
-from .belongings import METAL, SOFT
+from .belongings import LOOK_ALIKES, METAL, SOFT
 from .scanner import ALUMINIUM, ORGANIC, STEEL
 from .solids import Part, bar, oval, plate, posed, shadow
 from .threats import THREATS
@@ -41,8 +41,9 @@ def simulate_bag(labels: list[str], rng: Generator) -> SimulatedScan:
         return add(shadow(posed(parts, rng.uniform(0, 2 * np.pi), zoom)), 0.88 * radii)
 
     add(shell, np.zeros(2))
-    for shapes, count in ((SOFT, int(rng.integers(5, 10))), (METAL, max(int(rng.integers(5, 9)) - len(labels), 0))):
-        for index in rng.integers(len(shapes), size=count):
+    soft, look_alikes, metal = (int(count) for count in rng.integers((5, 0, 5), (10, 2, 9)))
+    for shapes, count in ((SOFT, soft), (LOOK_ALIKES, look_alikes), (METAL, metal - look_alikes - len(labels))):
+        for index in rng.integers(len(shapes), size=max(count, 0)):
             pack(shapes[index](rng))
     folds = cv2.resize(
         rng.uniform(0.7, 1.3, (20, 12)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC

@@ -1,4 +1,4 @@
-"""Harmless things. The metal ones resemble threats, so that false alarms can happen."""
+"""Harmless things. Some resemble threats, so that false alarms can happen."""
 
 import itertools
 
@@ -72,5 +72,23 @@ def cable(rng: Generator) -> list[Part]:
     return [*wire, plate(oval((8, 6), 8) + points[-1], STEEL, 3)]
 
 
+def hair_dryer(rng: Generator) -> list[Part]:
+    barrel, grip = rng.uniform(34, 50), rng.uniform(30, 40)
+    motor = bar((-16, 0), (barrel, 0), rng.uniform(12, 17), STEEL, rng.uniform(5, 10))
+    return [motor, plate([(-12, 0), (2, 0), (-3, grip), (-17, grip)], ALUMINIUM, 16)]
+
+
+def tongs(rng: Generator) -> list[Part]:
+    length, spread = rng.uniform(56, 72), rng.uniform(8, 14)
+    arms = [bar((0, 0), (-length, side * spread), 5, STEEL, 5) for side in (-1, 1)]
+    return [*arms, disc((0, 0), 6, STEEL, 4)]
+
+
+def bottle_opener(rng: Generator) -> list[Part]:
+    head, steel = rng.uniform(8, 12), rng.uniform(4, 7)
+    return [bar((head - 2, 0), (rng.uniform(50, 72), 0), 7, STEEL, steel), *ring((0, 0), head, 3.5, STEEL, steel)]
+
+
 SOFT = (clothes, clothes, clothes, bottle, book)
 METAL = (device, spoon, ruler, bracket, keys, spectacles, coins, cable)
+LOOK_ALIKES = (hair_dryer, tongs, bottle_opener)
