@@ -73,7 +73,7 @@ detector:
   scale: 0.75  # of every scan, after the crop
   max_side_px: 1600  # a larger crop is scaled down further
   window_px: 160  # train on squares of this size; null: on whole scans
-  steps: 900
+  steps: 1400
   epochs: null  # in place of steps
   batch_size: 6
   optimizer: adamw

@@ -37,7 +37,7 @@ detector:
   scale: 0.75
   max_side_px: 1600
   window_px: 160
-  steps: 900
+  steps: 1400
   epochs: null
   batch_size: 6
   optimizer: adamw
