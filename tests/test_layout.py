@@ -9,6 +9,7 @@ from bagsight.params import read_yaml
 from bagsight.tracking.packaging import RUNTIME_FILES
 from bagsight.workspace.creation import TEMPLATE, template_files
 from bagsight.workspace.layout import PACKAGE
+from bagsight.workspace.tools import dvc
 
 LAYERS = [
     "cli",
@@ -94,8 +95,14 @@ def test_a_stage_depends_on_the_code_that_computes_its_results(name):
     assert [module for module in needed if not any(module.is_relative_to(path) for path in declared)] == []
 
 
+def test_dvc_does_not_take_the_template_for_a_second_pipeline():
+    stages = dvc(Path(__file__).parent.parent, "stage", "list", "--all", "--name-only").splitlines()
+    assert "train" in stages
+    assert [stage for stage in stages if "template" in stage] == []
+
+
 def test_the_checkout_runs_the_pipeline_that_init_writes():
     checkout = Path(__file__).parent.parent
     for place, source in template_files().items():
-        if place.parts[0] in ("dvc.yaml", "pipelines", ".dvcignore"):
+        if place.parts[0] in ("dvc.yaml", "pipelines"):
             assert (checkout / place).read_bytes() == source.read_bytes(), place
