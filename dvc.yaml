@@ -97,11 +97,23 @@ stages:
       - outputs/split
       - ${code}/stages/cutouts.py
       - ${code}/synthesis/cutouts.py
+      - ${code}/synthesis/harmless.py
+      - ${code}/synthesis/patches.py
+      - ${code}/synthesis/lifting.py
+      - ${code}/synthesis/doubts.py
+      - ${code}/synthesis/alignment.py
+      - ${code}/synthesis/likeness.py
+      - ${code}/synthesis/canvas.py
       - ${code}/synthesis/sprites.py
+      - ${code}/synthesis/matter.py
+      - ${code}/synthesis/colour_table.py
+      - ${code}/synthesis/segmentation
+      - ${code}/hardware.py
       - ${code}/scans/masks.py
+      - ${code}/scans/boxes.py
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
-    params: [cutouts, classes.keep]
+    params: [seed, cutouts, classes.keep]
     outs:
       - outputs/cutouts
     metrics:
@@ -109,18 +121,41 @@ stages:
     plots:
       - plots/cutouts
 
+  feature_network:
+    cmd: bagsight stage feature_network
+    deps:
+      - .bagsight/checked
+      - ${code}/stages/feature_network.py
+      - ${code}/synthesis/quality/features.py
+      - ${code}/weights.py
+    params: [seed, quality.network, quality.weights]
+    outs:
+      - outputs/feature_network
+    metrics:
+      - metrics/feature_network.json: {cache: false}
+
   dcgan:
     foreach: ${classes.keep}
     do:
       cmd: bagsight stage dcgan '${item}'
       deps:
         - outputs/cutouts
+        - outputs/feature_network
         - ${code}/stages/dcgan.py
         - ${code}/synthesis/dcgan.py
-        - ${code}/synthesis/canvas.py
         - ${code}/synthesis/generation.py
+        - ${code}/stages/gans.py
+        - ${code}/synthesis/quality
+        - ${code}/synthesis/adversarial.py
+        - ${code}/synthesis/screening.py
+        - ${code}/synthesis/likeness.py
+        - ${code}/synthesis/canvas.py
         - ${code}/synthesis/sprites.py
-      params: [seed, dcgan, synthesis.sources]
+        - ${code}/synthesis/lifting.py
+        - ${code}/synthesis/matter.py
+        - ${code}/synthesis/colour_table.py
+        - ${code}/hardware.py
+      params: [seed, dcgan, quality]
       outs:
         - outputs/dcgan/${item}
       metrics:
@@ -129,14 +164,60 @@ stages:
       plots:
         - plots/dcgan/${item}: {x: step, y: generator_loss}
 
+  cyclegan:
+    foreach: ${classes.keep}
+    do:
+      cmd: bagsight stage cyclegan '${item}'
+      deps:
+        - outputs/split
+        - outputs/cutouts
+        - outputs/feature_network
+        - ${code}/stages/cyclegan.py
+        - ${code}/synthesis/cyclegan.py
+        - ${code}/synthesis/translation.py
+        - ${code}/synthesis/photos.py
+        - ${code}/synthesis/alignment.py
+        - ${code}/stages/gans.py
+        - ${code}/synthesis/quality
+        - ${code}/synthesis/adversarial.py
+        - ${code}/synthesis/screening.py
+        - ${code}/synthesis/likeness.py
+        - ${code}/synthesis/canvas.py
+        - ${code}/synthesis/sprites.py
+        - ${code}/synthesis/lifting.py
+        - ${code}/synthesis/matter.py
+        - ${code}/synthesis/colour_table.py
+        - ${code}/hardware.py
+        - ${code}/scans/decoding.py
+      params: [seed, cyclegan, quality]
+      outs:
+        - outputs/cyclegan/${item}
+      metrics:
+        - metrics/cyclegan/${item}.json:
+            cache: false
+      plots:
+        - plots/cyclegan/${item}: {x: step, y: cycle_loss}
+
   synthesize:
     cmd: bagsight stage synthesize
     deps:
       - outputs/split
       - outputs/cutouts
       - outputs/dcgan
+      - outputs/cyclegan
       - ${code}/stages/synthesize.py
-      - ${code}/synthesis
+      - ${code}/synthesis/image_synthesis.py
+      - ${code}/synthesis/count_sampler.py
+      - ${code}/synthesis/stock.py
+      - ${code}/synthesis/packing.py
+      - ${code}/synthesis/placement.py
+      - ${code}/synthesis/projection.py
+      - ${code}/synthesis/finish.py
+      - ${code}/synthesis/sprites.py
+      - ${code}/synthesis/matter.py
+      - ${code}/synthesis/colour_table.py
+      - ${code}/scans/masks.py
+      - ${code}/scans/boxes.py
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
     params: [seed, synthesis, classes.keep]
@@ -157,6 +238,12 @@ stages:
       - ${code}/stages/verdicts.py
       - ${code}/validation
       - ${code}/evaluation/intervals.py
+      - ${code}/synthesis/placement.py
+      - ${code}/synthesis/sprites.py
+      - ${code}/scans/masks.py
+      - ${code}/scans/boxes.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
     params: [validation]
     outs:
       - outputs/validate_synthetic
@@ -178,6 +265,7 @@ stages:
       - ${code}/evaluation/average_precision.py
       - ${code}/evaluation/operating_point.py
       - ${code}/hardware.py
+      - ${code}/weights.py
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py
@@ -203,6 +291,7 @@ stages:
       - ${code}/evaluation/average_precision.py
       - ${code}/evaluation/operating_point.py
       - ${code}/hardware.py
+      - ${code}/weights.py
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py

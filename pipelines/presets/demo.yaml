@@ -1,6 +1,9 @@
 # A few minutes on two cores, for the simulated bags.
 cutouts:
-  max_per_class: 200
+  max_per_class: 120
+  segmenter_px: 64
+  segmenter_channels: 12
+  segmenter_steps: 300
 
 dcgan:
   size_px: 32
@@ -12,12 +15,38 @@ dcgan:
   betas: [0.5, 0.999]
   augment: true
   average_weights: true
-  min_cutouts: 20
+  min_cutouts: 8
   samples: 100
+
+cyclegan:
+  size_px: 64
+  crop_px: 24
+  channels: 12
+  outer_kernel_px: 3
+  residual_blocks: 2
+  iterations: 200
+  epochs: null
+  batch_size: 4
+  learning_rate: 0.001
+  betas: [0.5, 0.999]
+  cycle_weight: 5.0
+  least_squares: true
+  augment: true
+  average_weights: true
+  keep_outline: true
+  min_photos: 10
+  min_cutouts: 8
+
+quality:
+  network: resnet18.tv_in1k
+  size_px: 96
+  samples: 60
 
 synthesis:
   scans: 400
-  sources: [generated, real]
+  sources: {real: 1, generated: 1, translated: 1}
+  sampler: joint
+  harmless_per_scan: 1.0
 
 tune:
   trials: 3

@@ -1,6 +1,9 @@
 # The paper's recipe. It trains on threat and synthetic scans alone, and takes a GPU.
 cutouts:
   max_per_class: 2000
+  segmenter_px: 128
+  segmenter_channels: 32
+  segmenter_steps: 10000
 
 dcgan:
   size_px: 256
@@ -12,12 +15,38 @@ dcgan:
   betas: [0.5, 0.999]
   augment: false
   average_weights: false
-  min_cutouts: 20
+  min_cutouts: 8
   samples: 5000
+
+cyclegan:
+  size_px: 256
+  crop_px: null
+  channels: 64
+  outer_kernel_px: 7
+  residual_blocks: 9
+  iterations: null
+  epochs: 100
+  batch_size: 1
+  learning_rate: 0.0002
+  betas: [0.5, 0.999]
+  cycle_weight: 10.0
+  least_squares: false
+  augment: false
+  average_weights: false
+  keep_outline: false
+  min_photos: 10
+  min_cutouts: 8
+
+quality:
+  network: inception_v3.tv_in1k
+  size_px: 299
+  samples: 2000
 
 synthesis:
   scans: 10000
-  sources: [generated]
+  sources: {real: 0, generated: 1, translated: 1}
+  sampler: paper
+  harmless_per_scan: 0.0
 
 tune:
   trials: 0

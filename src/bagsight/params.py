@@ -40,6 +40,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(gt=0)]
 Rate = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+Betas = tuple[Annotated[float, Field(ge=0, lt=1)], Annotated[float, Field(ge=0, lt=1)]]
+Source = Literal["real", "generated", "translated"]
 
 
 class Section(BaseModel):
@@ -86,25 +89,71 @@ class ValidateParams(Section):
 
 class CutoutParams(Section):
     max_per_class: Positive
+    segmenter_px: Literal[64, 96, 128, 192]
+    segmenter_channels: Positive
+    segmenter_steps: Positive
 
 
 class DcganParams(Section):
     size_px: Literal[32, 64, 128, 256]
     channels: Positive
     latent: Positive
-    iterations: Positive
+    iterations: Count
     batch_size: int = Field(ge=2)
     learning_rate: Rate
-    betas: tuple[Share, Share]
+    betas: Betas
     augment: bool
     average_weights: bool
-    min_cutouts: Positive
+    min_cutouts: int = Field(ge=4)
     samples: Positive
+
+
+class CycleganParams(Section):
+    size_px: int = Field(ge=32, le=512, multiple_of=8)
+    crop_px: Annotated[int, Field(ge=24, multiple_of=8)] | None
+    channels: Positive
+    outer_kernel_px: Literal[3, 5, 7]
+    residual_blocks: Positive
+    iterations: Count | None
+    epochs: Count | None
+    batch_size: Positive
+    learning_rate: Rate
+    betas: Betas
+    cycle_weight: Rate
+    least_squares: bool
+    augment: bool
+    average_weights: bool
+    keep_outline: bool
+    min_photos: int = Field(ge=2)
+    min_cutouts: int = Field(ge=4)
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if (self.iterations is None) == (self.epochs is None):
+            raise ValueError("set one of iterations and epochs, and make the other null")
+        if self.crop_px and self.crop_px > self.size_px:
+            raise ValueError("crop_px must not be larger than size_px")
+        return self
+
+
+class QualityParams(Section):
+    network: str
+    weights: str
+    size_px: int = Field(ge=80, le=600)
+    samples: int = Field(ge=4)
 
 
 class SynthesisParams(Section):
     scans: Count
-    sources: list[Literal["generated", "real"]] = Field(min_length=1)
+    sources: dict[Source, Weight]
+    sampler: Literal["joint", "paper"]
+    harmless_per_scan: float = Field(ge=0, le=10)
+
+    @model_validator(mode="after")
+    def _some_source(self) -> Self:
+        if not any(self.sources.values()):
+            raise ValueError("give a source a weight above 0; for no synthetic scans, set scans to 0")
+        return self
 
 
 class TuneParams(Section):
@@ -168,6 +217,8 @@ class Params(Section):
     validation: ValidateParams
     cutouts: CutoutParams
     dcgan: DcganParams
+    cyclegan: CycleganParams
+    quality: QualityParams
     synthesis: SynthesisParams
     tune: TuneParams
     detector: DetectorParams

@@ -12,11 +12,14 @@ from bagsight.workspace.editing import editing_params
 from bagsight.workspace.tools import git
 
 RECIPE = (
-    "{format: 1, seed: 0, threat_scans: 40, benign_scans: 20, photos_per_class: 1, class_weights: {gun: 5, knife: 1}}"
+    "{format: 1, seed: 0, threat_scans: 40, benign_scans: 20, photos_per_class: 6, class_weights: {gun: 5, knife: 1}}"
 )
 TINY = {
     "classes": {"keep": ["gun", "knife"]},
-    "dcgan": {"iterations": 150, "samples": 5, "min_cutouts": 20},
+    "cutouts": {"segmenter_steps": 40},
+    "dcgan": {"iterations": 200, "samples": 5, "min_cutouts": 12},
+    "cyclegan": {"iterations": 60, "min_photos": 3, "min_cutouts": 12},
+    "quality": {"weights": "random", "samples": 8},
     "synthesis": {"scans": 20},
     "tune": {"trials": 2, "warmup_steps": 2, "steps": 2},
     "detector": {"weights": "random", "steps": 30, "batch_size": 4, "proposals": 32, "scale": 0.5, "window_px": 96},

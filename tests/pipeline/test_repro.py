@@ -15,7 +15,7 @@ def stale_stages(workspace):
 
 def test_the_run_ends_with_a_champion_and_the_command_that_serves_it(trained):
     assert "mlflow models serve -m models:/bagsight-demo@champion --env-manager local" in trained.log
-    assert "No DCGAN for knife" in trained.log
+    assert "No DCGAN for knife: it has" in trained.log and "No CycleGAN for knife: it has" in trained.log
     assert trained.aliases()["champion"] == 1
     assert [model.name for model in trained.client.search_registered_models()] == ["bagsight-demo"]
     assert all(json.loads(path.read_text())["simulated"] for path in (trained.root / "metrics").rglob("*.json"))
@@ -40,7 +40,13 @@ def test_runs_have_telling_names_their_lineage_and_their_curves(trained):
         assert run.data.tags["data_hash"] and run.data.tags["hardware"] and run.data.params["seed"]
     for trial in ("trial-0-ratio-0.00", "trial-1-ratio-0.50"):
         assert runs[trial].data.tags["mlflow.parentRunId"] == runs["tune-ratio"].info.run_id
-    assert len(trained.client.list_artifacts(runs["dcgan-gun"].info.run_id, "fixed-latents")) == 4
+    for gan in (runs["dcgan-gun"], runs["cyclegan-gun"]):
+        assert len(trained.client.list_artifacts(gan.info.run_id, "fixed-inputs")) == 4
+        assert {"fid", "kid", "fid_floor", "kid_samples", "nearest_distance", "generator_loss"} <= set(gan.data.metrics)
+        assert gan.data.params["feature_network"] == "resnet18.tv_in1k at 96 px, untrained"
+        assert "nearest-cutouts.png" in [each.path for each in trained.client.list_artifacts(gan.info.run_id)]
+    assert {"untranslated.kid", "tinted.kid"} <= set(runs["cyclegan-gun"].data.metrics)
+    assert 0 < runs["cutouts"].data.metrics["mask_iou"] < 1
     train = runs[f"train-resnet18-ratio-{runs['tune-ratio'].data.metrics['best_ratio']:.2f}"]
     assert len(trained.client.get_metric_history(train.info.run_id, "loss")) == 30
     assert {"test.map50", "test.tpr", "test.fpr", "val.objective"} <= set(train.data.metrics)
@@ -51,10 +57,11 @@ def test_only_training_scans_feed_synthesis_and_only_test_scans_are_evaluated(tr
         return pd.read_parquet(trained.root / "outputs" / f"{name}.parquet")
 
     scans = table("split/scans")
-    used = {*table("cutouts/sprites").from_scan, *table("synthesize/scans").background_hash}
+    used = {*table("cutouts/sprites").from_scan, *table("cutouts/harmless-objects/sprites").from_scan}
+    used |= set(table("synthesize/scans").background_hash)
     assert set(scans.split[scans.hash.isin(used)]) == {"train"}
     assert set(scans.split[scans.path.isin(table("evaluate/detections").path)]) == {"test"}
-    assert set(table("synthesize/boxes").source) == {"generated", "real"}
+    assert set(table("synthesize/boxes").source) == {"real", "generated", "translated"}
 
 
 def test_plots_are_shown(trained):

@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from builders import PARAMS, manifest_of
 
-from bagsight.validation.data import Accepted, validate_real, validate_synthetic
+from bagsight.validation.data import Accepted, validate_real
 
 CLASSES = ["gun", "knife"]
 
@@ -107,24 +105,3 @@ def test_a_bag_in_two_splits_stops_unless_the_user_chose_a_leaky_split():
     assert "every bag in one split" in unmet(manifest)[0][0]
     stops, warnings = unmet(manifest, by_bag=False)
     assert (stops, len(warnings)) == ([], 1)
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({}, None),
-        ({"counts": (1, 0, 0, 0)}, "threats per scan"),
-        ({"guns": 0.9}, "class shares"),
-        ({"background": "test-n0"}, "every background a benign training scan"),
-        ({"background": "train-p0"}, "every background a benign training scan"),
-        ({"from_scan": "val-p0"}, "every cut-out from a training scan"),
-    ],
-)
-def test_synthetic_scans_are_held_to_the_training_data(changes, message):
-    changes = dict(changes)
-    background, from_scan = changes.pop("background", "train-n0"), changes.pop("from_scan", "train-p0")
-    synthetic = manifest_of(draw("made", 400, seed=5, **changes), background_hash=background)
-    synthetic = replace(synthetic, boxes=synthetic.boxes.assign(source="real", from_scan=from_scan))
-    outcomes = validate_synthetic(synthetic, data().of_split("train"), CLASSES, PARAMS.validation)
-    stops = " ".join(str(outcome) for outcome in outcomes if outcome.stops and not outcome.passed)
-    assert message in stops if message else not stops

@@ -13,10 +13,8 @@ from ..report.summaries import describe_measures
 from ..scans.manifest import THREAT
 from ..tracking.packaging import model_hash
 from ..tracking.runs import model_run
-from ..workspace.layout import OUTPUTS
+from ..workspace.layout import MODEL
 from .outputs import marked, stage_manifest, stage_outputs
-
-MODEL = OUTPUTS / "train"
 
 
 def run(params: Params) -> None:

@@ -21,10 +21,8 @@ from ..tracking.registry import CHAMPION, annotate, find_version, register_candi
 from ..tracking.runs import experiment_name, model_run
 from ..tracking.status import describe_status
 from ..tracking.store import model_name
-from ..workspace.layout import DATA_REPORT, OUTPUTS
+from ..workspace.layout import DATA_REPORT, MODEL, OUTPUTS
 from .outputs import marked, stage_manifest, write_metrics
-
-MODEL = OUTPUTS / "train"
 
 
 def run(params: Params) -> None:

@@ -2,19 +2,19 @@
 
 from ..params import Params
 from ..synthesis.sprites import load_index
-from ..validation.data import validate_synthetic
-from ..workspace.layout import OUTPUTS
+from ..validation.synthetic import validate_synthetic
+from ..workspace.layout import CUTOUTS
 from .outputs import stage_manifest, synthetic_manifest
 from .verdicts import record_outcomes
 
 WAY_OUT = (
-    "Threats that fit in no benign bag skew the synthetic scans. "
-    "Add benign scans of larger bags, or set synthesis.scans to 0 to train on real scans alone."
+    "Threats that fit in no benign bag skew the synthetic scans, so add benign scans of larger bags. "
+    "To go on with a difference in distribution, add `synthetic` to validation.accept. "
+    "To train on real scans alone, set synthesis.scans to 0."
 )
 
 
 def run(params: Params) -> None:
     train = stage_manifest("split", params).of_split("train")
-    made_classes = sorted(set(load_index(OUTPUTS / "cutouts").label))
-    outcomes = validate_synthetic(synthetic_manifest(), train, made_classes, params.validation)
+    outcomes = validate_synthetic(synthetic_manifest(), train, load_index(CUTOUTS), params.validation)
     record_outcomes("validate_synthetic", outcomes, train.simulated, WAY_OUT)

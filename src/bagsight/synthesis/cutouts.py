@@ -1,37 +1,116 @@
-"""Cut a threat out of a scan by its mask, and turn it to the axis that its class shares."""
+"""From labelled boxes to clean cut-outs: by the user's mask where there is one, and else by the segmenter's."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+import pandas as pd
 
-from .sprites import fade_outside, matter_mask, trim, turn
+from ..progress import track
+from .alignment import face_one_way, level
+from .colour_table import ColourTable
+from .doubts import DOUBTFUL, OCCLUDED, Doubt, judge
+from .lifting import lift
+from .matter import darkness, to_matter
+from .patches import Patch
+from .segmentation.segmenter import Found
+from .sprites import REAL, Sprite, matter_mask
 
-MIN_AREA_PX = 30
-RING_PX = 6
-
-
-def cut_out(whitened: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
-    """The sprite, or None where the mask holds next to nothing."""
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    window = np.s_[max(y - RING_PX, 0) : y + height + RING_PX, max(x - RING_PX, 0) : x + width + RING_PX]
-    pixels, mask = whitened[window], _without_surroundings(whitened[window], mask[window])
-    sprite = fade_outside(pixels, mask)
-    return _to_common_axis(trim(sprite)) if matter_mask(sprite).sum() >= MIN_AREA_PX else None
-
-
-def _without_surroundings(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Masks are a few pixels off. What is nearer the bag's colour than the threat's would show as a halo."""
-    ring = cv2.dilate(mask.astype(np.uint8), np.ones((2 * RING_PX + 1,) * 2, np.uint8)).astype(bool) & ~mask
-    if not ring.any():
-        return mask
-    # Metal is darkest in the red channel, and a bag's organic matter is brightest there.
-    red = cv2.GaussianBlur(pixels[..., 0], (0, 0), 0.8)
-    inside, around = np.median(red[mask]), np.percentile(red[ring], 75)
-    return mask & (red < (inside + around) / 2) if around - inside > 40 else mask
+KEPT, RESCAN = "kept", "another scan of its bag is used"
+MAX_MASK_SHIFT_PX = 5
+# More scans of a bag give more chances of a clean view.
+SCANS_TRIED_PER_BAG = 6
 
 
-def _to_common_axis(sprite: np.ndarray) -> np.ndarray:
-    """Long axis level, the heavy end on the left, and whatever sticks out, such as a grip, downward."""
-    moments = cv2.moments(matter_mask(sprite).astype(np.uint8))
-    sprite = turn(sprite, np.degrees(np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2))
-    moments = cv2.moments(matter_mask(sprite).astype(np.uint8))
-    return np.ascontiguousarray(sprite[:: 1 if moments["mu03"] >= 0 else -1, :: 1 if moments["mu30"] >= 0 else -1])
+@dataclass(frozen=True)
+class _Attempt:
+    patch: Patch
+    doubt: Doubt
+    pixels: np.ndarray | None = None
+
+
+def choose_boxes(boxes: pd.DataFrame, max_per_class: int) -> pd.DataFrame:
+    """Every bag's first scan before any bag's second."""
+    scans = boxes[["label", "group", "hash"]].drop_duplicates()
+    scans["turn"] = scans.groupby(["label", "group"]).cumcount()
+    ranked = boxes.merge(scans[scans.turn < SCANS_TRIED_PER_BAG]).sort_values(["turn", "hash"], kind="stable")
+    return ranked.groupby("label").head(max_per_class)
+
+
+def cut_out(
+    patches: list[Patch], find: Callable[[Patch], Found], colours: ColourTable
+) -> tuple[list[Sprite], pd.DataFrame]:
+    """The cut-outs, and what became of each box."""
+    attempts = [_attempt(patch, find, colours) for patch in track(patches, "Cutting out threats", len(patches))]
+    attempts = _without_heaps(attempts)
+    kept = _one_scan_a_bag(attempts)
+    sprites: list[Sprite] = []
+    for label in sorted({attempts[index].patch.label for index in kept}):
+        ours = [_sprite(attempts[index]) for index in kept if attempts[index].patch.label == label]
+        facing = face_one_way([sprite.pixels for sprite in ours])
+        sprites += [replace(sprite, pixels=pixels) for sprite, pixels in zip(ours, facing, strict=True)]
+    fates = [
+        (a.patch.path, a.patch.label, "found" if a.patch.mask is None else "supplied", a.doubt.objection or RESCAN)
+        for a in attempts
+    ]
+    table = pd.DataFrame(fates, columns=["path", "label", "mask", "fate"])
+    table.loc[kept, "fate"] = KEPT
+    return sprites, table
+
+
+def _attempt(patch: Patch, find: Callable[[Patch], Found], colours: ColourTable) -> _Attempt:
+    matter = to_matter(patch.whitened)
+    found = find(patch) if patch.mask is None else Found(_nudged(patch.mask, darkness(matter)), 1.0)
+    lifted = lift(matter, found.mask)
+    if lifted is None or not matter_mask(pixels := colours.paint(lifted.matter)).any():
+        return _Attempt(patch, Doubt(np.inf, DOUBTFUL))
+    doubt = judge(lifted, patch.xyxy, found.agreement)
+    return _Attempt(patch, doubt, None if doubt.objection else level(pixels))
+
+
+def _nudged(mask: np.ndarray, dark: np.ndarray) -> np.ndarray:
+    """Supplied masks are often a few pixels off. This moves one to where it covers the most matter."""
+    reach = MAX_MASK_SHIFT_PX
+    covered = cv2.matchTemplate(np.pad(dark, reach), mask.astype(np.float32), cv2.TM_CCORR)
+    # Of equally good places, the nearest.
+    down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    best = (covered * (1 - 0.002 * np.hypot(down, across))).argmax()
+    shift = np.array([[1.0, 0, across.flat[best]], [0, 1, down.flat[best]]])
+    return cv2.warpAffine(mask.astype(np.uint8), shift, mask.shape[::-1], flags=cv2.INTER_NEAREST).astype(bool)
+
+
+def _without_heaps(attempts: list[_Attempt]) -> list[_Attempt]:
+    """What lies on a threat only adds to its bulk. So the far too bulky of a class, by Tukey's fence, are occluded."""
+    rows = [
+        (index, each.patch.label, each.patch.bag, matter_mask(each.pixels).sum() / each.pixels.shape[1] ** 2)
+        for index, each in enumerate(attempts)
+        if each.pixels is not None
+    ]
+    heaps: set[int] = set()
+    for _, of_class in pd.DataFrame(rows, columns=["attempt", "label", "bag", "bulk"]).groupby("label"):
+        low, high = of_class.groupby("bag").bulk.median().quantile([0.25, 0.75])
+        heaps |= set(of_class.attempt[of_class.bulk > high + max(1.5 * (high - low), 0.3 * high)])
+    return [_Attempt(a.patch, Doubt(a.doubt.amount, OCCLUDED)) if n in heaps else a for n, a in enumerate(attempts)]
+
+
+def _one_scan_a_bag(attempts: list[_Attempt]) -> list[int]:
+    """For each class in each bag, the scan that gives the most cut-outs, and then the cleanest."""
+    scans: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, attempt in enumerate(attempts):
+        if not attempt.doubt.objection:
+            scans[attempt.patch.bag, attempt.patch.label][attempt.patch.scan_hash].append(index)
+
+    def rank(indices: list[int]) -> tuple[int, float]:
+        return -len(indices), sum(attempts[index].doubt.amount for index in indices)
+
+    return sorted(index for of_bag in scans.values() for index in min(of_bag.values(), key=rank))
+
+
+def _sprite(attempt: _Attempt) -> Sprite:
+    assert attempt.pixels is not None
+    patch = attempt.patch
+    return Sprite(
+        attempt.pixels, patch.label, REAL, float(np.hypot(*(patch.xyxy[2:] - patch.xyxy[:2]))), patch.scan_hash
+    )

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import affine_grid, grid_sample, softplus
+from torch.nn.functional import softplus
 
-from ..errors import BagsightError
 from ..hardware import find_device
 from ..params import DcganParams
+from .adversarial import finite, follow, initialised, jitter, run, to_canvases, to_images
 
 
 def _widths(params: DcganParams) -> list[int]:
@@ -24,7 +24,7 @@ def build_generator(params: DcganParams) -> nn.Sequential:
     layers: list[nn.Module] = [nn.Linear(params.latent, widths[0] * 16), nn.Unflatten(1, (widths[0], 4, 4))]
     for wide, narrow in zip(widths, [*widths[1:], 3], strict=True):
         layers += [nn.BatchNorm2d(wide), nn.ReLU(True), nn.ConvTranspose2d(wide, narrow, 4, 2, 1)]
-    return _initialised(nn.Sequential(*layers, nn.Tanh()))
+    return initialised(nn.Sequential(*layers, nn.Tanh()))
 
 
 def build_discriminator(params: DcganParams) -> nn.Sequential:
@@ -36,14 +36,7 @@ def build_discriminator(params: DcganParams) -> nn.Sequential:
             nn.BatchNorm2d(wide) if layers else nn.Identity(),
             nn.LeakyReLU(0.2),
         ]
-    return _initialised(nn.Sequential(*layers, nn.Flatten(), nn.Linear(widths[-1] * 16, 1)))
-
-
-def _initialised(network: nn.Sequential) -> nn.Sequential:
-    for layer in network:
-        if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
-            nn.init.normal_(layer.weight, std=0.02)
-    return network
+    return initialised(nn.Sequential(*layers, nn.Flatten(), nn.Linear(widths[-1] * 16, 1)))
 
 
 class Dcgan:
@@ -61,15 +54,15 @@ class Dcgan:
     def train(self, canvases: np.ndarray) -> Iterator[dict[str, float]]:
         """Yield the losses after each iteration."""
         params = self.params
-        images = torch.from_numpy(canvases).to(self.device).permute(0, 3, 1, 2)
+        images = to_images(canvases, self.device)
         generator_step, discriminator_step = (
             torch.optim.Adam(network.parameters(), params.learning_rate, params.betas, fused=True)
             for network in (self.generator, self.discriminator)
         )
         for iteration in range(1, params.iterations + 1):
             self.generator.train()
-            real = images[torch.randint(len(images), (params.batch_size,))] / 127.5 - 1
-            fake = self.generator(torch.randn(params.batch_size, params.latent, device=self.device))
+            real = images[torch.randint(len(images), (params.batch_size,))]
+            fake = run(self.generator, torch.randn(params.batch_size, params.latent, device=self.device))
 
             discriminator_loss = softplus(-self._judge(real)).mean() + softplus(self._judge(fake.detach())).mean()
             discriminator_step.zero_grad()
@@ -81,22 +74,12 @@ class Dcgan:
             generator_loss.backward(inputs=list(self.generator.parameters()))
             generator_step.step()
 
-            if not torch.isfinite(generator_loss + discriminator_loss):
-                raise BagsightError(
-                    f"The DCGAN's loss is not finite at iteration {iteration}. Lower dcgan.learning_rate."
-                )
             if params.average_weights:
-                self._average(iteration)
-            yield {"generator_loss": generator_loss.item(), "discriminator_loss": discriminator_loss.item()}
+                follow(self.sampler, self.generator, iteration)
+            yield finite("dcgan", iteration, generator_loss=generator_loss, discriminator_loss=discriminator_loss)
 
     def _judge(self, images: torch.Tensor) -> torch.Tensor:
-        return self.discriminator(_jitter(images) if self.params.augment else images)
-
-    @torch.no_grad()
-    def _average(self, iteration: int) -> None:
-        weight = max(10 / (iteration + 9), 0.005)
-        for average, current in zip(self.sampler.parameters(), self.generator.parameters(), strict=True):
-            average.lerp_(current, weight)
+        return run(self.discriminator, jitter(images) if self.params.augment else images)
 
     @torch.no_grad()
     def draw(self, count: int, seed: int) -> np.ndarray:
@@ -106,14 +89,4 @@ class Dcgan:
         torch.optim.swa_utils.update_bn([latents[:64].to(self.device)], self.sampler)
         self.sampler.eval()
         images = torch.cat([self.sampler(batch.to(self.device)).cpu() for batch in latents[:count].split(64)])
-        return ((images.permute(0, 2, 3, 1) + 1) * 127.5).round().byte().contiguous().numpy()
-
-
-def _jitter(images: torch.Tensor) -> torch.Tensor:
-    """Differentiable augmentation (Zhao et al., 2020), so that the discriminator cannot learn the cut-outs by heart."""
-    count = len(images)
-    zoom = 1 + 0.1 * (2 * torch.rand(count, 1, 1) - 1)
-    matrices = torch.cat([torch.eye(2) * zoom, 0.2 * (2 * torch.rand(count, 2, 1) - 1)], dim=2).to(images.device)
-    grid = affine_grid(matrices, list(images.shape), align_corners=False)
-    moved = grid_sample(images - 1, grid, mode="nearest", align_corners=False) + 1
-    return moved + 0.3 * (torch.rand(count, 1, 1, 1, device=images.device) - 0.5)
+        return to_canvases(images)

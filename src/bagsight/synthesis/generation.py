@@ -1,25 +1,24 @@
-"""From a trained DCGAN to sprites that may go into a bag."""
+"""From a trained DCGAN to sprites (section 4.2)."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from .canvas import from_canvas, solid_share
+from .canvas import from_canvas
+from .colour_table import ColourTable
 from .dcgan import Dcgan
+from .screening import Reference
+from .sprites import GENERATED, Sprite
 
 DRAWS_PER_SAMPLE = 4
 BATCH = 64
 
 
-def generate_sprites(
-    gan: Dcgan, real_canvases: np.ndarray, real_lengths: np.ndarray, stretch: float, seed: int
-) -> Iterator[np.ndarray]:
-    """Samples that are neither blank, nor a smear, nor in pieces, each at the length of a real cut-out."""
+def generate(gan: Dcgan, reference: Reference, colours: ColourTable, seed: int) -> Iterator[Sprite | None]:
+    """Enough samples to leave some over after screening. None where a canvas holds no object."""
     rng = np.random.default_rng(seed)
-    shares = [solid_share(canvas) for canvas in real_canvases]
     for _ in range(-(-DRAWS_PER_SAMPLE * gan.params.samples // BATCH)):
         for canvas in gan.draw(BATCH, int(rng.integers(2**32))):
-            if not 0.7 * min(shares) <= solid_share(canvas) <= 1.2 * max(shares):
-                continue
-            if (sprite := from_canvas(canvas, stretch, int(rng.choice(real_lengths)))) is not None:
-                yield sprite
+            like = reference.most_like(canvas)
+            pixels = from_canvas(canvas, reference.stretch, like.pixels.shape[1], colours)
+            yield None if pixels is None else Sprite(pixels, like.label, GENERATED, like.box_px)

@@ -11,85 +11,95 @@ from PIL import Image
 from ..parallel import map_in_threads
 from ..params import SynthesisParams
 from ..scans.boxes import XYXY
-from ..scans.crop import find_crop, whiten
 from ..scans.decoding import read_image
 from ..scans.manifest import PHOTO_COLUMNS, THREAT, Manifest, table
-from .count_sampler import sample_threats
-from .placement import Bag
-from .projection import project
-from .sprites import matter_mask, turn
+from ..scans.masks import encode_mask, mask_xyxy
+from .colour_table import ColourTable
+from .count_sampler import SAMPLERS
+from .packing import Packing, Placed
+from .sprites import read_pixels
+from .stock import Row, Stock
 
 BAGS_TRIED = 12
-ANGLES_TRIED = 6
 SCAN_COLUMNS = {
-    **dict.fromkeys(["path", "group", "status", "source", "background_hash"], "str"),
+    **dict.fromkeys(["path", "group", "status", "source", "background", "background_hash"], "str"),
     **dict.fromkeys(["width", "height", "number"], "int32"),
     "seed": "int64",
     "boxed": "bool",
+    "harmless_from": "object",
 }
-BOX_COLUMNS = {**dict.fromkeys(["path", "label", "source", "from_scan"], "str"), **dict.fromkeys(XYXY, "float64")}
+BOX_COLUMNS = {
+    **dict.fromkeys(["path", "label", "mask", "source", "sprite", "from_scan", "from_photo"], "str"),
+    **dict.fromkeys(XYXY, "float64"),
+}
+Made = tuple[dict[str, Any], list[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
-class _Order:
-    number: int
-    labels: tuple[str, ...]
-    source: str
+class Materials:
+    train: Manifest
+    threats: pd.DataFrame
+    harmless: pd.DataFrame
+    colours: ColourTable
 
 
-def synthesize(train: Manifest, sprites: pd.DataFrame, params: SynthesisParams, seed: int, out: Path) -> Manifest:
-    """The sources share the scans evenly. A class that a source lacks takes its real cut-outs."""
-    bags = [rows[["path", "hash"]].to_numpy() for _, rows in train.benign().scans.groupby("group")]
-    stock = {key: rows.to_dict("records") for key, rows in sprites.groupby(["label", "source"])}
-    boxes = train.boxed_threats().boxes
-    contents = sample_threats(boxes[boxes.label.isin(sprites.label)], params.scans, np.random.default_rng(seed))
-    orders = [_Order(n, labels, params.sources[n % len(params.sources)]) for n, labels in enumerate(contents)]
+def synthesize(materials: Materials, params: SynthesisParams, seed: int, out: Path) -> Manifest:
+    boxes, rng = materials.train.boxed_threats().boxes, np.random.default_rng(seed)
+    stock = Stock(materials.threats, params.sources, boxes)
+    contents = SAMPLERS[params.sampler](boxes[boxes.label.isin(stock.classes)], params.scans, rng)
+    sources = stock.deal_sources(len(contents), rng)
+    maker = _Maker(materials, stock, params.harmless_per_scan, seed, out)
     (out / "scans").mkdir()
 
-    def make(order: _Order) -> tuple[dict[str, Any], list[dict[str, Any]]] | None:
-        rng = np.random.default_rng([seed, order.number])
-        shelves = [stock.get((label, order.source)) or stock[label, "real"] for label in order.labels]
-        chosen = [shelf[rng.integers(len(shelf))] for shelf in shelves]
-        pixels = [read_image(Path(sprite["file"])) for sprite in chosen]
-        for _ in range(BAGS_TRIED):
-            bag = bags[rng.integers(len(bags))]
-            background, background_hash = bag[rng.integers(len(bag))]
-            if packed := pack(read_image(train.root / background), pixels, rng):
-                break
-        else:
-            return None
-        path = f"scans/{order.number:06}.jpg"
-        Image.fromarray(packed[0]).save(out / path, quality=95)
-        height, width = packed[0].shape[:2]
-        scan = {"path": path, "group": path, "status": THREAT, "boxed": True, "width": width, "height": height}
-        scan |= {"source": order.source, "background_hash": background_hash, "seed": seed, "number": order.number}
-        return scan, [
-            {**s, "path": path, **dict(zip(XYXY, b, strict=True))} for s, b in zip(chosen, packed[1], strict=True)
-        ]
-
-    made = [result for result in map_in_threads(make, orders, "Synthesizing scans") if result]
-    scans, placed = [scan for scan, _ in made], [box for _, boxes in made for box in boxes]
-    return Manifest(
-        out, table(scans, SCAN_COLUMNS), table(placed, BOX_COLUMNS), table([], PHOTO_COLUMNS), train.simulated
+    results = map_in_threads(
+        lambda n: maker.make(n, contents[n], sources[n]), range(len(contents)), "Synthesizing scans"
     )
+    made = [result for result in results if result]
+    scans, placed = [scan for scan, _ in made], [box for _, boxes in made for box in boxes]
+    tables = table(scans, SCAN_COLUMNS), table(placed, BOX_COLUMNS), table([], PHOTO_COLUMNS)
+    return Manifest(out, *tables, materials.train.simulated)
 
 
-def pack(
-    background: np.ndarray, sprites: list[np.ndarray], rng: np.random.Generator
-) -> tuple[np.ndarray, list[tuple[int, int, int, int]]] | None:
-    """The cropped background with every sprite in it, and their boxes. None if one does not fit."""
-    whitened = whiten(background)
-    x1, y1, x2, y2 = find_crop(whitened)
-    scan, bag, boxes = background[y1:y2, x1:x2], Bag(whitened[y1:y2, x1:x2]), []
-    for sprite in sprites:
-        for _ in range(ANGLES_TRIED):
-            turned = turn(
-                np.ascontiguousarray(sprite[:: rng.choice([-1, 1])]), rng.uniform(0, 360), rng.uniform(0.9, 1.1)
-            )
-            if matter_mask(turned).any() and (place := bag.find_place(turned, rng)):
+class _Maker:
+    def __init__(self, materials: Materials, stock: Stock, harmless_per_scan: float, seed: int, out: Path) -> None:
+        self.materials, self.stock, self.seed, self.out = materials, stock, seed, out
+        benign = materials.train.benign().scans.sort_values("hash")
+        self.bags = [rows[["path", "hash"]].to_numpy() for _, rows in benign.groupby("group", sort=False)]
+        self.harmless = materials.harmless.to_dict("records")
+        self.harmless_per_scan = harmless_per_scan if self.harmless else 0
+
+    def make(self, number: int, labels: tuple[str, ...], source: str) -> Made | None:
+        """None if the threats fit in none of the bags tried."""
+        rng = np.random.default_rng([self.seed, number])
+        picks = [self.stock.pick(label, source, rng) for label in labels]
+        sprites = [(read_pixels(row["file"]), zoom) for row, zoom in picks]
+        for _ in range(BAGS_TRIED):
+            bag = self.bags[rng.integers(len(self.bags))]
+            background, background_hash = bag[rng.integers(len(bag))]
+            packing = Packing(read_image(self.materials.train.root / background))
+            threats = [placed for sprite, zoom in sprites if (placed := packing.place(sprite, zoom, rng))]
+            if len(threats) == len(sprites):
                 break
         else:
             return None
-        scan, box = project(scan, turned, *place)
-        boxes.append(box)
-    return scan, boxes
+        harmless = self._place_harmless(packing, rng)
+        pixels, masks = packing.scan_with([*threats, *(placed for _, placed in harmless)], self.materials.colours, rng)
+
+        path, (height, width) = f"scans/{number:06}.jpg", pixels.shape[:2]
+        Image.fromarray(pixels).save(self.out / path, quality=95)
+        scan = {"path": path, "group": path, "status": THREAT, "boxed": True, "width": width, "height": height}
+        scan |= {"source": source, "background": background, "background_hash": background_hash}
+        scan |= {"seed": self.seed, "number": number, "harmless_from": [row["from_scan"] for row, _ in harmless]}
+        return scan, [_box(path, row, mask) for (row, _), mask in zip(picks, masks, strict=False)]
+
+    def _place_harmless(self, packing: Packing, rng: np.random.Generator) -> list[tuple[Row, Placed]]:
+        rows = [self.harmless[rng.integers(len(self.harmless))] for _ in range(rng.poisson(self.harmless_per_scan))]
+        tried = [(row, packing.place(read_pixels(row["file"]), rng.uniform(0.9, 1.3), rng)) for row in rows]
+        return [(row, placed) for row, placed in tried if placed]
+
+
+def _box(path: str, sprite: Row, mask: np.ndarray) -> dict[str, Any]:
+    counts = encode_mask(mask)
+    origin = {key: sprite[key] for key in ("label", "source", "from_scan", "from_photo")}
+    xyxy = dict(zip(XYXY, mask_xyxy(counts, *mask.shape[::-1]), strict=True))
+    return {"path": path, "mask": counts, "sprite": sprite["file"], **origin, **xyxy}

@@ -9,7 +9,7 @@ from .sprites import matter_mask
 
 TRIES = 40
 # Behind matter that lets less through than this, no scanner would show the threat.
-MIN_TRANSMISSION = 0.3
+MIN_TRANSMISSION = 0.35
 
 
 class Bag:
@@ -26,6 +26,10 @@ class Bag:
             cv2.resize(whitened, attenuation.shape[::-1], interpolation=cv2.INTER_AREA).mean(axis=2) / 255
         )
         self._density = np.cumsum(np.minimum(cv2.blur(attenuation, (9, 9)), 0.6) * self.inside, dtype=float)
+
+    def share_outside(self, mask: np.ndarray) -> float:
+        rows, columns = np.nonzero(mask)
+        return float(1 - self.inside[rows // CELL_PX, columns // CELL_PX].mean())
 
     def find_place(self, sprite: np.ndarray, rng: np.random.Generator) -> tuple[int, int] | None:
         """The sprite's top left corner in the scan, or None if it fits nowhere that was tried."""

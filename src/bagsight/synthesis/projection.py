@@ -1,15 +1,19 @@
-"""Threat image projection. Transmissions multiply, so a threat darkens what is behind it and hides nothing."""
+"""Threat image projection. Matter adds up, so a threat darkens what is behind it, and hides none of it."""
 
-import cv2
 import numpy as np
 
-from .sprites import matter_mask
+from .colour_table import ColourTable, chroma_of, to_rgb
+from .matter import TOTAL, luma_of, to_matter
 
 
-def project(scan: np.ndarray, sprite: np.ndarray, x: int, y: int) -> tuple[np.ndarray, tuple[int, int, int, int]]:
-    """The scan with the sprite's corner at x, y, and the threat's box."""
-    height, width = sprite.shape[:2]
-    result = scan.copy()
-    result[y : y + height, x : x + width] = np.rint(scan[y : y + height, x : x + width] * (sprite / 255))
-    left, top, box_width, box_height = cv2.boundingRect(matter_mask(sprite).astype(np.uint8))
-    return result, (x + left, y + top, x + left + box_width, y + top + box_height)
+def project(
+    whitened: np.ndarray, matter: np.ndarray, colours: ColourTable, grain: np.ndarray | float = 0
+) -> np.ndarray:
+    """The pixels as the scanner would have shown them with `matter` in the beam too. `grain` is noise in brightness."""
+    behind = to_matter(whitened)
+    both = behind + matter
+    # The table gives a colour's mean. What the scan had beyond that stays, as far as it still shows through.
+    showing = (behind[..., TOTAL] + 1e-4) / (both[..., TOTAL] + 1e-4)
+    chroma = colours.look_up(both) + showing[..., None] * (chroma_of(whitened) - colours.look_up(behind))
+    projected = np.minimum(to_rgb(luma_of(both) + grain, chroma), whitened)
+    return np.where(matter[..., TOTAL, None] > 1e-3, projected, whitened)

@@ -1,5 +1,6 @@
-"""A sprite is one threat alone on white, as RGB transmission, at its true size and with its long axis level."""
+"""A sprite is one object alone on white, in the scanner's colours, at its true size and with its long axis level."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -7,47 +8,78 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from ..scans.manifest import table
+
+REAL, GENERATED, TRANSLATED = "real", "generated", "translated"
+# The label and the folder of objects that are no threat. No class can have this name.
+HARMLESS = "harmless-objects"
 WHITE = (255, 255, 255)
-# A pixel belongs to the threat when it takes this share of a colour channel.
+# A pixel belongs to the object when it takes this share of a colour channel.
 MATTER = 0.15
 INDEX_FILE = "sprites.parquet"
-INDEX_COLUMNS = {"file": "str", "label": "str", "source": "str", "from_scan": "str", "length_px": "int32"}
+INDEX_COLUMNS = {
+    **dict.fromkeys(["file", "label", "source", "from_scan", "from_photo"], "str"),
+    "length_px": "int32",
+    "box_px": "float32",
+}
 
 
-def matter_mask(sprite: np.ndarray) -> np.ndarray:
-    return sprite.min(axis=2) < 255 * (1 - MATTER)
+@dataclass(frozen=True)
+class Sprite:
+    pixels: np.ndarray
+    label: str
+    source: str
+    # The diagonal of the box that a person drew, or would draw, around it.
+    box_px: float
+    # Hashes.
+    from_scan: str | None = None
+    from_photo: str | None = None
 
 
-def fade_outside(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """White outside the mask, with an edge as soft as a scanner's."""
-    alpha = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.7)[..., None]
-    return np.rint(255 - alpha * (255.0 - pixels)).astype(np.uint8)
+def matter_mask(pixels: np.ndarray) -> np.ndarray:
+    return np.minimum(np.minimum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]) < 255 * (1 - MATTER)
 
 
-def trim(sprite: np.ndarray) -> np.ndarray:
-    x, y, width, height = cv2.boundingRect(matter_mask(sprite).astype(np.uint8))
-    return sprite[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+def slenderness(pixels: np.ndarray) -> float:
+    return pixels.shape[1] / pixels.shape[0]
 
 
-def turn(sprite: np.ndarray, degrees: float, zoom: float = 1.0) -> np.ndarray:
+def trim(pixels: np.ndarray) -> np.ndarray:
+    x, y, width, height = cv2.boundingRect(matter_mask(pixels).astype(np.uint8))
+    return pixels[max(y - 2, 0) : y + height + 2, max(x - 2, 0) : x + width + 2]
+
+
+def turn(pixels: np.ndarray, degrees: float, zoom: float = 1.0) -> np.ndarray:
     """Anticlockwise, on a canvas that fits."""
-    height, width = sprite.shape[:2]
-    side = int(np.hypot(width, height) * zoom) + 4
+    height, width = pixels.shape[:2]
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, zoom)
-    matrix[:, 2] += (side - np.array([width, height])) / 2
-    return trim(cv2.warpAffine(sprite, matrix, (side, side), flags=cv2.INTER_LINEAR, borderValue=WHITE))
+    size = (np.abs(matrix[:, :2]) @ [width, height]).astype(int) + 6
+    matrix[:, 2] += (size - np.array([width, height])) / 2
+    return trim(cv2.warpAffine(pixels, matrix, size.tolist(), flags=cv2.INTER_CUBIC, borderValue=WHITE))
 
 
-def save_png(path: Path, pixels: np.ndarray) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, compress_level=3)
-
-
-def save_index(folder: Path, rows: list[dict[str, object]]) -> None:
-    pd.DataFrame(rows, columns=list(INDEX_COLUMNS)).astype(INDEX_COLUMNS).to_parquet(folder / INDEX_FILE, index=False)
+def save_sprites(folder: Path, sprites: list[Sprite]) -> None:
+    rows = []
+    for number, sprite in enumerate(sprites):
+        file = f"{sprite.label}/{number:05}.png"
+        (folder / sprite.label).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(sprite.pixels).save(folder / file, compress_level=3)
+        rows.append({**vars(sprite), "file": file, "length_px": sprite.pixels.shape[1]})
+    folder.mkdir(exist_ok=True)
+    table(rows, INDEX_COLUMNS).to_parquet(folder / INDEX_FILE, index=False)
 
 
 def load_index(folder: Path) -> pd.DataFrame:
     """With `file` as a path from the working directory."""
     index = pd.read_parquet(folder / INDEX_FILE)
     return index.assign(file=f"{folder.as_posix()}/" + index.file)
+
+
+def load_sprites(folder: Path, label: str) -> list[Sprite]:
+    rows = load_index(folder).query("label == @label").to_dict("records")
+    return [Sprite(read_pixels(row["file"]), label, row["source"], row["box_px"], row["from_scan"]) for row in rows]
+
+
+def read_pixels(file: str) -> np.ndarray:
+    with Image.open(file) as image:
+        return np.array(image)

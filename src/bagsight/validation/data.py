@@ -1,15 +1,15 @@
-"""Which expectations the real data and the synthetic scans are held to."""
+"""Which expectations the real data is held to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..evaluation.measures import MIN_MEASURABLE_BAGS
 from ..files import read_json, write_json
 from ..params import ValidateParams
 from ..scans.manifest import SPLITS, Manifest
-from .drift import Comparison
-from .soundness import box_suites, class_presence_suite, class_survival_suite, leak_suite, origin_suites, status_suite
+from .drift import Comparison, unless_accepted
+from .soundness import box_suites, class_presence_suite, class_survival_suite, leak_suite, status_suite
 from .suites import Outcome, Suite, run_suites
 
 ACCEPTED_FORMAT = 1
@@ -71,23 +71,5 @@ def _real_suites(
 
 
 def _compared(name: str, comparison: Comparison) -> Iterator[Suite]:
-    for suite in (*comparison.count_suites(), *comparison.size_suites(), *comparison.benign_ratio_suites()):
-        if name in comparison.params.accept:
-            yield replace(suite, expects=[replace(expect, stops=False) for expect in suite.expects])
-        else:
-            yield suite
-
-
-def validate_synthetic(
-    synthetic: Manifest, train: Manifest, made_classes: list[str], params: ValidateParams
-) -> list[Outcome]:
-    """`made_classes` have cut-outs. The others cannot be synthesized, so the reference goes without them."""
-    if synthetic.scans.empty:
-        return []
-    # The synthetic scans are drawn from these very scans, so rescans among them add no uncertainty.
-    scans, boxes = train.scans.assign(group=train.scans.path), train.boxes[train.boxes.label.isin(made_classes)]
-    subject = "synthetic scans"
-    comparison = Comparison(subject, synthetic, "training", replace(train, scans=scans, boxes=boxes), params)
-    boxes_sound = box_suites(subject, synthetic, made_classes, params)
-    classes_present = class_presence_suite(subject, synthetic, made_classes, bags=1)
-    return run_suites([*origin_suites(synthetic, train), *boxes_sound, classes_present, *comparison.count_suites()])
+    suites = (*comparison.count_suites(), *comparison.size_suites(), *comparison.benign_ratio_suites())
+    return unless_accepted(name, suites, comparison.params)

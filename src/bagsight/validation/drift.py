@@ -1,7 +1,7 @@
 """Compare a sample of scans with a reference, with a tolerance that follows the number of bags on both sides."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import great_expectations.expectations as gxe
 import numpy as np
@@ -25,6 +25,7 @@ class Comparison:
     reference_name: str
     reference: Manifest
     params: ValidateParams
+    unit: str = "bags"
 
     def count_suites(self) -> Iterator[Suite]:
         """The distributions of the paper's figures 1, 3 and 4."""
@@ -80,13 +81,22 @@ class Comparison:
             threshold=float(chance + self.params.tolerance),
         )
         claim = f"{what} as in {self.reference_name} ({_spell(theirs, values)})"
-        seen = f"{_spell(ours, values)}, in {ours.group.nunique():,} bags"
+        seen = f"{_spell(ours, values)}, in {ours.group.nunique():,} {self.unit}"
         yield Suite(self.subject, ours[["value"]], [Expect(claim, expectation, seen, stops)])
+
+
+def unless_accepted(name: str, suites: Iterable[Suite], params: ValidateParams) -> Iterator[Suite]:
+    """The differences of what validation.accept names only warn."""
+    for suite in suites:
+        yield replace(suite, expects=[replace(e, stops=e.stops and name not in params.accept) for e in suite.expects])
 
 
 def _boxes(manifest: Manifest) -> pd.DataFrame:
     threats = manifest.boxed_threats()
-    boxes = threats.boxes.merge(threats.scans[["path", "group"]], on="path")
+    # Boxes that say for themselves which of them are alike keep their groups.
+    boxes = (
+        threats.boxes if "group" in threats.boxes else threats.boxes.merge(threats.scans[["path", "group"]], on="path")
+    )
     return boxes.assign(diagonal=np.hypot(boxes.x2 - boxes.x1, boxes.y2 - boxes.y1))
 
 

@@ -86,17 +86,3 @@ def leak_suite(manifest: Manifest, stops: bool) -> Suite:
     bags = manifest.scans.groupby("group").agg(path=("path", "first"), splits=("split", "nunique"))
     one_split = gxe.ExpectColumnValuesToBeBetween(column="splits", max_value=1)
     return Suite("all data", bags, [Expect("every bag in one split", one_split, stops=stops)])
-
-
-def origin_suites(synthetic: Manifest, train: Manifest) -> Iterator[Suite]:
-    """Nothing in a synthetic scan may stem from validation or test."""
-    backgrounds = synthetic.scans.background_hash.isin(train.benign().scans.hash)
-    # A generated threat has no scan of its own; its GAN saw the real cut-outs alone.
-    threats = synthetic.boxes.from_scan.isin(train.scans.hash) | (synthetic.boxes.source != "real")
-    for rows, from_train, claim in (
-        (synthetic.scans, backgrounds, "every background a benign training scan"),
-        (synthetic.boxes, threats, "every cut-out from a training scan"),
-    ):
-        table = rows[["path"]].assign(origin=np.where(from_train, "training", "from elsewhere"))
-        expect = Expect(claim, gxe.ExpectColumnValuesToBeInSet(column="origin", value_set=["training"]))
-        yield Suite("synthetic scans", table, [expect])

@@ -1,5 +1,5 @@
 format: 1
-preset: demo  # `bagsight preset NAME` rewrites cutouts, dcgan, synthesis, tune and detector
+preset: demo  # `bagsight preset NAME` rewrites the sections from cutouts on
 seed: 0
 
 data:
@@ -26,7 +26,7 @@ validation:
   min_box_px: 2
   significance: 0.0001  # how often chance alone may fail a comparison of distributions
   tolerance: 0.05  # the KL divergence that is allowed on top of chance
-  accept: []  # batches or splits whose differences only warn
+  accept: []  # batches, splits or `synthetic`, whose differences only warn
 
 threshold:
   target_tpr: 0.94
@@ -35,24 +35,54 @@ gate:
   max_fpr: 0.5
 
 cutouts:
-  max_per_class: 200
+  max_per_class: 120  # boxes that are looked at
+  segmenter_px: 64  # the network that finds a mask in a box
+  segmenter_channels: 12
+  segmenter_steps: 300
 
 dcgan:
   size_px: 32
   channels: 16  # of the outermost block
   latent: 32
-  iterations: 500
+  iterations: 500  # 0: no DCGAN
   batch_size: 16
   learning_rate: 0.001
   betas: [0.5, 0.999]
   augment: true
   average_weights: true
-  min_cutouts: 20  # a class with fewer gets no GAN
+  min_cutouts: 8  # a class with fewer gets no DCGAN
   samples: 100
+
+cyclegan:
+  size_px: 64
+  crop_px: 24  # train on squares of this size; null: on whole images
+  channels: 12  # of the outermost block
+  outer_kernel_px: 3
+  residual_blocks: 2
+  iterations: 200  # 0: no CycleGAN
+  epochs: null  # in place of iterations
+  batch_size: 4
+  learning_rate: 0.001
+  betas: [0.5, 0.999]
+  cycle_weight: 5.0
+  least_squares: true  # false: the paper's logarithmic loss
+  augment: true
+  average_weights: true
+  keep_outline: true  # a translation fills its photo's outline, and draws nothing outside
+  min_photos: 10  # usable objects; a class with fewer of these, or of cut-outs, gets no CycleGAN
+  min_cutouts: 8
+
+quality:
+  network: resnet18.tv_in1k  # the timm model whose features FID and KID compare
+  weights: imagenet  # or a safetensors file, or random
+  size_px: 96
+  samples: 60  # the most of each kind that are compared
 
 synthesis:
   scans: 400
-  sources: [generated, real]  # they share the scans evenly
+  sources: {real: 1, generated: 1, translated: 1}  # weights
+  sampler: joint  # or paper: the procedure of its section 4.4, which mixes classes too often
+  harmless_per_scan: 1.0  # objects projected the same way, without a label
 
 tune:
   trials: 3  # 0: no study, and an epoch has each synthetic scan once

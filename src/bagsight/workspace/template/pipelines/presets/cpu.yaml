@@ -1,23 +1,52 @@
 # Real scans without a GPU.
 cutouts:
   max_per_class: 1000
+  segmenter_px: 96
+  segmenter_channels: 16
+  segmenter_steps: 2000
 
 dcgan:
   size_px: 64
   channels: 16
   latent: 64
-  iterations: 2000
+  iterations: 4500
   batch_size: 16
   learning_rate: 0.0005
   betas: [0.5, 0.999]
   augment: true
   average_weights: true
-  min_cutouts: 20
+  min_cutouts: 8
   samples: 300
+
+cyclegan:
+  size_px: 160
+  crop_px: 40
+  channels: 16
+  outer_kernel_px: 3
+  residual_blocks: 3
+  iterations: 1500
+  epochs: null
+  batch_size: 4
+  learning_rate: 0.0005
+  betas: [0.5, 0.999]
+  cycle_weight: 5.0
+  least_squares: true
+  augment: true
+  average_weights: true
+  keep_outline: true
+  min_photos: 10
+  min_cutouts: 8
+
+quality:
+  network: inception_v3.tv_in1k
+  size_px: 299
+  samples: 200
 
 synthesis:
   scans: 800
-  sources: [generated, real]
+  sources: {real: 1, generated: 1, translated: 1}
+  sampler: joint
+  harmless_per_scan: 1.0
 
 tune:
   trials: 4

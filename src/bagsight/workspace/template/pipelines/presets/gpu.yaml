@@ -1,6 +1,9 @@
 # Real scans on one CUDA GPU.
 cutouts:
   max_per_class: 2000
+  segmenter_px: 128
+  segmenter_channels: 32
+  segmenter_steps: 10000
 
 dcgan:
   size_px: 128
@@ -12,12 +15,38 @@ dcgan:
   betas: [0.5, 0.999]
   augment: true
   average_weights: true
-  min_cutouts: 20
+  min_cutouts: 8
+  samples: 2000
+
+cyclegan:
+  size_px: 256
+  crop_px: 96
+  channels: 32
+  outer_kernel_px: 7
+  residual_blocks: 6
+  iterations: 10000
+  epochs: null
+  batch_size: 4
+  learning_rate: 0.0002
+  betas: [0.5, 0.999]
+  cycle_weight: 5.0
+  least_squares: true
+  augment: true
+  average_weights: true
+  keep_outline: true
+  min_photos: 10
+  min_cutouts: 8
+
+quality:
+  network: inception_v3.tv_in1k
+  size_px: 299
   samples: 2000
 
 synthesis:
   scans: 10000
-  sources: [generated, real]
+  sources: {real: 1, generated: 1, translated: 1}
+  sampler: joint
+  harmless_per_scan: 1.0
 
 tune:
   trials: 8

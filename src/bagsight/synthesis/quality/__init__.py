@@ -1,0 +1,1 @@
+"""How like real cut-outs a set of sprites is."""

@@ -1,0 +1,36 @@
+"""Pretrained weights for a timm model: ImageNet's from the hub, or a file of the user's."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from torch import nn
+
+from .errors import BagsightError
+from .progress import say
+
+IMAGENET, RANDOM = "imagenet", "random"
+
+
+class NoDownload(BagsightError):
+    """The hub cannot be reached, or does not have the model."""
+
+
+def with_weights(create: Callable[..., nn.Module], model: str, weights: str, param: str) -> nn.Module:
+    """`create` takes timm's options. `param` is the name under which the user gave `weights`."""
+    if weights != IMAGENET and not Path(weights).is_file():
+        raise BagsightError(f"{param} must be {IMAGENET}, {RANDOM} or a file, and there is no {weights}.")
+    # The hub logs each retry, and asks for a token that public weights do not need.
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    if weights == IMAGENET:
+        say(f"Loading the ImageNet weights of {model}. With no network, this takes a minute to give up.")
+    try:
+        return create(pretrained=True, pretrained_cfg_overlay={} if weights == IMAGENET else {"file": weights})
+    except Exception as error:  # The hub, its HTTP client and safetensors share no base class.
+        cause = " ".join(str(error).split())[:200]
+        if weights != IMAGENET:
+            raise BagsightError(f"{param}: {weights} holds no weights of {model} ({cause})") from error
+        raise NoDownload(
+            f"The ImageNet weights of {model} cannot be downloaded from huggingface.co ({cause}).\n"
+            f"Connect once, or set {param} to a copy of that model's model.safetensors."
+        ) from error
