@@ -33,6 +33,11 @@ threshold:
 
 gate:
   max_fpr: 0.5
+  min_planted: 0.4  # the share of planted threats that must be located
+
+planting:
+  threats: 130  # planted in each of the validation and the test split
+  aim: 0.8  # the tuner prefers trials that locate this share
 
 cutouts:
   max_per_class: 120  # boxes that are looked at
@@ -88,6 +93,7 @@ tune:
   trials: 3  # 0: no study, and an epoch has each synthetic scan once
   max_ratio: 1.0  # synthetic scans for each real one
   warmup_steps: 150  # on real scans; every trial starts from there
+  repeats: 1  # more seeds for ratio 0 and its best rival, to measure the noise
   steps: 50
 
 detector:
@@ -102,6 +108,7 @@ detector:
   proposals: 64
   scale: 0.75  # of every scan, after the crop
   max_side_px: 1600  # a larger crop is scaled down further
+  views: 2  # a scan is looked at from this many sides, and the results are averaged
   window_px: 160  # train on squares of this size; null: on whole scans
   steps: 1400
   epochs: null  # in place of steps
@@ -115,6 +122,7 @@ detector:
   sample_by_bag: true
   balance_classes: true
   flips: true
-  quarter_turns: true
+  turns: any  # or quarter, or none
+  overlay_share: 0.3  # of the windows get a faint benign bag laid over them
   scaling: [0.85, 1.2]
   validations: 1  # checkpoints that validation chooses from

@@ -26,7 +26,8 @@ LAYERS = [
     "scans",
 ]
 ONLY_IMPORTER = {"mlflow": "tracking", "optuna": "tuning", "great_expectations": "validation", "dvc": None}
-STAGES = {name: stage.get("do", stage) for name, stage in read_yaml(TEMPLATE / "dvc.yaml")["stages"].items()}
+PIPELINES = [read_yaml(path)["stages"].values() for path in TEMPLATE.rglob("dvc.yaml")]
+STAGES = {stage["cmd"].split()[2]: stage for stages in PIPELINES for stage in (s.get("do", s) for s in stages)}
 
 
 def imports(module):
@@ -70,21 +71,21 @@ def test_the_served_model_carries_all_the_code_that_it_imports():
 # These move, record or draw results, and compute none. A change to them is not worth retraining for.
 BYSTANDERS = (
     *("errors", "files", "parallel", "params", "progress", "stages/outputs", "workspace/layout", "scans/manifest"),
-    *("tracking/runs", "tracking/store", "report/"),
+    *("tracking/runs", "tracking/store", "report/", "stages/ablation_plan", "scans/folder", "scans/cache"),
 )
 # Imported by these stages, but not called in them.
 UNUSED = {
-    "group": ("scans/cache",),
     "validate": ("evaluation/measures",),
     "validate_synthetic": ("evaluation/measures", "synthesis/sprites", "scans/"),
-    "cutouts": ("scans/folder",),
     "feature_network": ("hardware",),
     "dcgan": ("weights",),
     "cyclegan": ("weights",),
-    "synthesize": ("scans/folder",),
     "tune": ("scans/scanners", "evaluation/intervals", "evaluation/miss_rate"),
     "train": ("tracking/packaging", "evaluation/intervals", "evaluation/miss_rate", "scans/annotations"),
     "evaluate": ("tracking/packaging", "scans/twins", "scans/reading"),
+    "report": ("detector", "tracking"),
+    "ablation_arm": ("scans/scanners",),
+    "ablation_tables": ("detector/sampling",),
     "promote": ("simulation", "scans/split"),
 }
 
@@ -106,5 +107,5 @@ def test_dvc_does_not_take_the_template_for_a_second_pipeline():
 def test_the_checkout_runs_the_pipeline_that_init_writes():
     checkout = Path(__file__).parent.parent
     for place, source in template_files().items():
-        if place.parts[0] in ("dvc.yaml", "pipelines"):
+        if place.parts[0] in ("dvc.yaml", "pipelines", "scripts", ".github"):
             assert (checkout / place).read_bytes() == source.read_bytes(), place

@@ -52,6 +52,7 @@ tune:
   trials: 8
   max_ratio: 2.0
   warmup_steps: 3000
+  repeats: 2
   steps: 1000
 
 detector:
@@ -65,6 +66,7 @@ detector:
   proposals: 512
   scale: 1.0
   max_side_px: 2000
+  views: 4
   window_px: 640
   steps: 20000
   epochs: null
@@ -78,6 +80,7 @@ detector:
   sample_by_bag: true
   balance_classes: true
   flips: true
-  quarter_turns: true
+  turns: any
+  overlay_share: 0.3
   scaling: [0.8, 1.25]
   validations: 5

@@ -52,6 +52,7 @@ tune:
   trials: 0
   max_ratio: 2.0
   warmup_steps: 3000
+  repeats: 2
   steps: 1000
 
 detector:
@@ -65,6 +66,7 @@ detector:
   proposals: 512
   scale: 1.0
   max_side_px: 1333
+  views: 1
   window_px: null
   steps: null
   epochs: 30
@@ -78,6 +80,7 @@ detector:
   sample_by_bag: false
   balance_classes: false
   flips: true
-  quarter_turns: false
+  turns: none
+  overlay_share: 0.0
   scaling: [0.8, 1.25]
   validations: 1

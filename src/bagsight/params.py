@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
@@ -38,6 +38,7 @@ Label = Annotated[str, AfterValidator(clean_label)]
 ClassName = Annotated[str, AfterValidator(_check_class_name)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Positive = Annotated[int, Field(gt=0)]
 Rate = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
@@ -47,6 +48,9 @@ Source = Literal["real", "generated", "translated"]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+Document = TypeVar("Document", bound=Section)
 
 
 class DataParams(Section):
@@ -76,7 +80,7 @@ class SplitParams(Section):
     by: Literal["bag", "file", "given"]
     val: float = Field(gt=0, lt=0.5)
     test: float = Field(gt=0, lt=0.5)
-    seed: Count
+    seed: Seed
 
 
 class ValidateParams(Section):
@@ -160,6 +164,7 @@ class TuneParams(Section):
     trials: Count
     max_ratio: Rate
     warmup_steps: Count
+    repeats: Positive
     steps: Positive
 
 
@@ -175,6 +180,7 @@ class DetectorParams(Section):
     proposals: Positive
     scale: float = Field(gt=0, le=4)
     max_side_px: int = Field(ge=64)
+    views: Literal[1, 2, 3, 4]
     window_px: Annotated[int, Field(ge=64)] | None
     steps: Positive | None
     epochs: Positive | None
@@ -188,7 +194,8 @@ class DetectorParams(Section):
     sample_by_bag: bool
     balance_classes: bool
     flips: bool
-    quarter_turns: bool
+    turns: Literal["none", "quarter", "any"]
+    overlay_share: Share
     scaling: tuple[Rate, Rate]
     validations: Positive
 
@@ -205,12 +212,18 @@ class ThresholdParams(Section):
 
 class GateParams(Section):
     max_fpr: Share
+    min_planted: Share
+
+
+class PlantingParams(Section):
+    threats: Positive
+    aim: Share
 
 
 class Params(Section):
     format: Literal[1]
     preset: str
-    seed: int = Field(ge=0, lt=2**32)
+    seed: Seed
     data: DataParams
     classes: ClassParams
     split: SplitParams
@@ -224,6 +237,7 @@ class Params(Section):
     detector: DetectorParams
     threshold: ThresholdParams
     gate: GateParams
+    planting: PlantingParams
 
 
 def load_params(path: Path = PARAMS_FILE) -> Params:
@@ -241,19 +255,23 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_params(document: Any, path: Path) -> Params:
+    return parse_document(Params, document, path)
+
+
+def parse_document(model: type[Document], document: Any, path: Path) -> Document:
     if isinstance(document, dict) and isinstance(document.get("format"), int) and document["format"] > PARAMS_FORMAT:
         raise BagsightError(f"{path} has format {document['format']}, which needs a newer bagsight.")
     try:
-        return Params.model_validate(document)
+        return model.model_validate(document)
     except ValidationError as error:
-        faults = [_describe(fault["loc"], fault["type"], fault["msg"], fault["input"]) for fault in error.errors()]
+        faults = [_describe(model, each["loc"], each["type"], each["msg"], each["input"]) for each in error.errors()]
         raise BagsightError(f"{path} has mistakes:\n{bullets(faults)}") from error
 
 
-def _describe(location: tuple[int | str, ...], kind: str, message: str, value: object) -> str:
+def _describe(model: type[Section], location: tuple[int | str, ...], kind: str, message: str, value: object) -> str:
     key = ".".join(map(str, location)) or "the file"
     if kind == "extra_forbidden":
-        section: Any = Params.model_fields[str(location[0])].annotation if len(location) > 1 else Params
+        section: Any = model.model_fields[str(location[0])].annotation if len(location) > 1 else model
         close = difflib.get_close_matches(str(location[-1]), list(section.model_fields), n=1)
         return f"{key} is not a param" + (f"; did you mean {close[0]}?" if close else "")
     if kind == "missing":

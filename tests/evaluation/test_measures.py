@@ -9,6 +9,7 @@ from pycocotools.cocoeval import COCOeval
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
+from bagsight.evaluation.bootstrap import resample
 from bagsight.evaluation.intervals import effective_size, rate
 from bagsight.evaluation.measures import measure
 from bagsight.evaluation.operating_point import area_under_roc, choose_threshold
@@ -101,6 +102,11 @@ def test_average_precision_agrees_with_pycocotools(seed):
         reference.evaluate()
         reference.accumulate()
         assert ours == pytest.approx(reference.eval["precision"][0, :, 0, 0, -1].mean(), abs=1 / points)
+    reference = COCOeval(truth, found, "bbox")
+    reference.evaluate()
+    reference.accumulate()
+    coco_map = resample(measure(manifest_of(scans), detections_of(rows), ["gun"], 0.5), 1).values["coco_map"]
+    assert coco_map == pytest.approx(reference.eval["precision"][:, :, 0, 0, -1].mean())
 
 
 @given(st.integers(0, 999))

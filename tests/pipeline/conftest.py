@@ -21,10 +21,11 @@ TINY = {
     "cyclegan": {"iterations": 60, "min_photos": 3, "min_cutouts": 12},
     "quality": {"weights": "random", "samples": 8},
     "synthesis": {"scans": 20},
+    "planting": {"threats": 6},
     "tune": {"trials": 2, "warmup_steps": 2, "steps": 2},
     "detector": {"weights": "random", "steps": 30, "batch_size": 4, "proposals": 32, "scale": 0.5, "window_px": 96},
     # Thirty steps make no detector. These tests are about the chain, so they need a champion all the same.
-    "gate": {"max_fpr": 1.0},
+    "gate": {"max_fpr": 1.0, "min_planted": 0.0},
     "threshold": {"target_tpr": 0.5},
 }
 

@@ -3,10 +3,13 @@ import re
 import shutil
 
 import pandas as pd
+import pytest
 
 from bagsight.workspace.editing import editing_params
 from bagsight.workspace.layout import CODE_LINK, PACKAGE, link_code
 from bagsight.workspace.tools import git
+
+pytestmark = pytest.mark.xdist_group("pipeline")
 
 
 def stale_stages(workspace):
@@ -38,7 +41,7 @@ def test_runs_have_telling_names_their_lineage_and_their_curves(trained):
         assert run.data.tags["data"] == "simulated"
         assert re.fullmatch("[0-9a-f]{40}", run.data.tags["git_commit"])
         assert run.data.tags["data_hash"] and run.data.tags["hardware"] and run.data.params["seed"]
-    for trial in ("trial-0-ratio-0.00", "trial-1-ratio-0.50"):
+    for trial in ("trial-0-ratio-0.00", "trial-1-ratio-0.50", "trial-1-ratio-0.50-repeat-1"):
         assert runs[trial].data.tags["mlflow.parentRunId"] == runs["tune-ratio"].info.run_id
     for gan in (runs["dcgan-gun"], runs["cyclegan-gun"]):
         assert len(trained.client.list_artifacts(gan.info.run_id, "fixed-inputs")) == 4
@@ -62,6 +65,23 @@ def test_only_training_scans_feed_synthesis_and_only_test_scans_are_evaluated(tr
     assert set(scans.split[scans.hash.isin(used)]) == {"train"}
     assert set(scans.split[scans.path.isin(table("evaluate/detections").path)]) == {"test"}
     assert set(table("synthesize/boxes").source) == {"real", "generated", "translated"}
+    for split in ("val", "test"):
+        plants = table(f"plant/{split}/scans")
+        assert set(scans.split[scans.group.isin([*plants.background_group, *plants.object_group])]) == {split}
+        assert set(scans.status[scans.path.isin(plants.background)]) == {"benign"}
+        assert set(plants.status) == {"threat", "benign"}
+    seen = table("train/seen")
+    assert set(seen.pixel_hash) == set(scans.pixel_hash[scans.split != "test"])
+
+
+def test_the_report_opens_with_the_verdict_needs_no_network_and_is_with_the_run(trained):
+    page = (trained.root / "outputs/report/report.html").read_text()
+    assert re.findall("<h2[^>]*>(.*)</h2>", page)[:2] == ["Promoted: version 1 is the champion", "Operating point"]
+    assert "These bags are simulated" in page
+    assert {link[:5] for link in re.findall(r'(?:src|href)="([^#"][^"]*)"', page)} == {"data:"}
+    version = trained.client.get_model_version("bagsight-demo", "1")
+    assert "report.html" in [each.path for each in trained.client.list_artifacts(version.run_id)]
+    assert version.run_id in page and "outputs/report/report.html" in trained.log
 
 
 def test_plots_are_shown(trained):
@@ -92,9 +112,43 @@ def test_an_upgrade_makes_stale_the_stages_whose_code_changed(trained, tmp_path)
 
 def test_an_experiment_is_recorded_and_judged_and_moves_no_champion(trained):
     log = trained.run("dvc", "exp", "run", "--temp", "--name", "keener", "-S", "threshold.target_tpr=0.99")
-    assert re.findall(r"Running stage '(.*)'", log) == ["check", "train", "evaluate", "promote"]
+    assert re.findall(r"Running stage '(.*)'", log) == ["check", "tune", "train", "evaluate", "promote", "report"]
     assert any(run.data.tags.get("dvc_experiment") == "keener" for run in trained.runs())
     assert trained.aliases() == {"champion": 1, "candidate": 2}
     assert trained.client.get_model_version("bagsight-demo", "2").tags["verdict"] in ("passed", "refused")
     difference = json.loads(trained.run("dvc", "metrics", "diff", "HEAD", "keener", "--json"))
     assert difference["metrics/train.json"]["threshold"]["diff"] < 0
+
+
+def test_a_rollback_holds_through_the_next_repro(trained):
+    def models(*arguments):
+        return trained.run("bagsight", "models", *arguments)
+
+    models("promote", "2", "--reason", "the experiment")
+    models("promote", "1", "--reason", "the workspace's own")
+    assert "1 -> 2  rollback, by test: too many misses" in models("rollback", "--reason", "too many misses")
+    with editing_params(trained.root) as params:
+        params["gate"]["min_planted"] = 1e-9
+    log = trained.run("dvc", "repro")
+    assert "Refused: version 1" in log and "test rolled these weights back" in log
+    assert trained.aliases() == {"champion": 2, "candidate": 1}
+    assert "too many misses" in (trained.root / "outputs/report/summary.md").read_text()
+    models("promote", "1", "--reason", "for the other tests")
+
+
+def test_the_ablation_logs_each_arm_writes_its_tables_and_moves_nothing(trained):
+    before = trained.aliases()
+    plan = "{format: 1, steps: 3, ratio: 1, arms: [base, gen], seeds: [5], repeated_arms: [base], more_seeds: [6]}"
+    (trained.root / "pipelines/ablation/params.yaml").write_text(plan)
+    trained.run("dvc", "repro", "pipelines/ablation/dvc.yaml")
+    runs = {run.info.run_name: run.data for run in trained.runs() if "arm" in run.data.params}
+    assert set(runs) == {"ablation-base-seed-5", "ablation-base-seed-6", "ablation-gen-seed-5"}
+    assert runs["ablation-gen-seed-5"].params["share.generated"] == "1.0"
+    table = pd.read_csv(trained.root / "outputs/ablation/tables/tables.csv", keep_default_na=False)
+    figures = table.set_index(["arm", "minus", "figure"]).value
+    rates = {name: run.metrics["test.fpr"] for name, run in runs.items()}
+    base = (rates["ablation-base-seed-5"] + rates["ablation-base-seed-6"]) / 2
+    assert figures["Base", "", "fpr"] == pytest.approx(base, abs=1e-4)
+    assert figures["Gen", "Base", "fpr"] == pytest.approx(rates["ablation-gen-seed-5"] - base, abs=1e-4)
+    assert "| Base | 2 |" in (trained.root / "outputs/ablation/tables/tables.md").read_text()
+    assert trained.aliases() == before

@@ -2,49 +2,28 @@ import base64
 import json
 import os
 import shutil
-import signal
-import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import requests
 from PIL import Image
+from servers import mlflow_server
 
 from bagsight.scans.decoding import MAX_IMAGE_BYTES
+
+pytestmark = pytest.mark.xdist_group("pipeline")
 
 
 @pytest.fixture(scope="module")
 def server(trained, tmp_path_factory):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = f"mlflow models serve -m models:/bagsight-demo@champion --env-manager local --port {port}"
-    log = tmp_path_factory.mktemp("server") / "log"
-    # MLflow in this process may have put its own store into the environment.
-    environment = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
-    with log.open("w") as file:
-        process = subprocess.Popen(
-            command.split(), cwd=trained.root, env=environment, stdout=file, stderr=file, start_new_session=True
-        )
-    try:
-        for _ in range(360):
-            assert process.poll() is None, log.read_text()
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.5)
+    command = "models serve -m models:/bagsight-demo@champion --env-manager local"
+    with mlflow_server(command, trained.root, tmp_path_factory.mktemp("server") / "log") as address:
         yield lambda *images, **more: requests.post(
-            f"http://127.0.0.1:{port}/invocations",
-            json={"dataframe_records": [{"image": i} for i in images], **more},
-            timeout=120,
+            f"{address}/invocations", json={"dataframe_records": [{"image": i} for i in images], **more}, timeout=120
         )
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 @pytest.fixture(scope="module")

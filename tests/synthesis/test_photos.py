@@ -72,6 +72,9 @@ def test_objects_that_lie_apart_are_each_taken(tmp_path):
 def test_each_photo_that_is_left_out_is_listed_with_its_reason(tmp_path):
     white = np.full((200, 200, 3), 255, np.uint8)
     busy = cv2.resize(np.random.default_rng(0).integers(0, 256, (12, 12, 3), np.uint8), PHOTO.shape[1::-1])
+    caption = white.copy()
+    for line in range(4):
+        cv2.putText(caption, "a fine revolver for sale", (14, 90 + 11 * line), 0, 0.5, (0, 0, 0))
     reasons = {
         "good.png": (saved(PHOTO), None),
         "good_again.png": (saved(PHOTO), "copy of good.png"),
@@ -83,10 +86,7 @@ def test_each_photo_that_is_left_out_is_listed_with_its_reason(tmp_path):
         "icon.png": (saved(cv2.resize(PHOTO, (40, 24))), "too small"),
         "banner.png": (saved(white[:1]), "too narrow"),
         "drawing.png": (saved(cv2.circle(white.copy(), (100, 100), 70, (0, 0, 0), 2)), "outline drawing"),
-        "caption.png": (
-            saved(cv2.putText(white.copy(), "a fine revolver for sale", (14, 90), 0, 0.5, (0, 0, 0))),
-            "text",
-        ),
+        "caption.png": (saved(caption), "text"),
         "ball.png": (saved(cv2.circle(white.copy(), (100, 100), 70, (0, 0, 0), -1)), "unlike every cut-out"),
         "half.png": (saved(cv2.rectangle(white.copy(), (0, 80), (120, 120), (0, 0, 0), -1)), "frame cuts"),
     }

@@ -1,21 +1,88 @@
-import optuna
+import numpy as np
+import pandas as pd
 import pytest
 from builders import PARAMS
 
-from bagsight.tuning.ratio_study import best_ratio, run_study
+from bagsight.detector.sampling import Mix
+from bagsight.tuning.choice import choose
+from bagsight.tuning.ratio_study import RatioStudy, Score
+
+MADE = Mix(1, {"generated": 0.5, "real": 0.5})
 
 
-def study(tmp_path, objective, trials):
-    params = PARAMS.tune.model_copy(update={"trials": trials, "max_ratio": 2.0})
-    return run_study(lambda _, ratio: objective(ratio), params, 0, tmp_path / "study.db")
+def study(folder, score, trials, repeats=2):
+    params = PARAMS.tune.model_copy(update={"trials": trials, "max_ratio": 2.0, "repeats": repeats})
+    return RatioStudy(folder / "study.db", params, MADE, 0.8, seed=0).run(score)
 
 
-def test_the_study_tries_0_first_finds_a_known_optimum_and_is_kept(tmp_path):
-    trials = study(tmp_path, lambda ratio: -abs(ratio - 1.4), trials=20)
-    assert trials.ratio[0] == 0
-    assert best_ratio(trials) == pytest.approx(1.4, abs=0.1)
-    assert len(optuna.load_study(study_name="ratio", storage=f"sqlite:///{tmp_path}/study.db").trials) == 20
+def hill(attempt):
+    """Highest at a ratio of 1.4, with a fifth of the scans generated."""
+    mix, noise = attempt.mix, np.random.default_rng([attempt.trial, attempt.repeat]).normal(0, 0.002)
+    objective = 0.8 - 0.1 * (mix.ratio - 1.4) ** 2 - 0.3 * (mix.shares["generated"] - 0.2) ** 2 + noise
+    return None if attempt.promising and not attempt.promising(objective) else Score(objective, 0.9)
 
 
-def test_synthetic_scans_that_gain_nothing_are_not_used(tmp_path):
-    assert best_ratio(study(tmp_path, lambda ratio: 0.5, trials=4)) == 0
+def test_the_study_finds_a_known_optimum_and_prunes_on_the_way(tmp_path):
+    runs = study(tmp_path, hill, trials=40)
+    choice = choose(runs, 0.8)
+    best = runs[runs.trial == choice.trial]
+    assert list(runs.ratio[:4]) == [0, 1, 2, 0.4]
+    assert (best.ratio.iloc[0], best.generated.iloc[0]) == pytest.approx((1.4, 0.2), abs=0.15)
+    assert choice.beats_ratio_0 and "beats ratio 0" in choice.reason
+    assert 0.0005 < choice.noise < 0.005
+    assert list(best.repeat) == list(runs.repeat[runs.trial == 0]) == [0, 1, 2]
+    assert runs.objective.isna().sum() > 5 and runs.objective[:4].notna().all()
+
+
+@pytest.mark.parametrize("killed_at", [0, 2, 5, 7])
+def test_a_killed_study_goes_on_as_an_unbroken_one_and_repeats_no_trial(tmp_path, killed_at):
+    calls = []
+
+    def dying(attempt):
+        calls.append((attempt.trial, attempt.repeat))
+        if len(calls) == killed_at + 1:
+            raise KeyboardInterrupt
+        return hill(attempt)
+
+    with pytest.raises(KeyboardInterrupt):
+        study(tmp_path, dying, trials=6)
+    resumed = study(tmp_path, dying, trials=6)
+    (tmp_path / "unbroken").mkdir()
+    pd.testing.assert_frame_equal(resumed, study(tmp_path / "unbroken", hill, trials=6))
+    assert len(calls) == len(set(calls)) + 1 == 11
+
+
+def test_one_trial_is_ratio_0(tmp_path):
+    runs = study(tmp_path, hill, trials=1)
+    assert (list(runs.ratio), choose(runs, 0.8).trial) == ([0], 0)
+
+
+def runs_of(objectives, repeats, planted):
+    """`repeats` are the further scores of ratio 0 and of the best of the others."""
+    rival = 1 + int(np.argmax(objectives[1:]))
+    rows = [(trial, 0, objective) for trial, objective in enumerate(objectives)]
+    rows += [(trial, n + 1, pair[min(trial, 1)]) for n, pair in enumerate(repeats) for trial in (0, rival)]
+    runs = pd.DataFrame(rows, columns=["trial", "repeat", "objective"])
+    return runs.assign(ratio=runs.trial / 2, planted=runs.trial.map(planted).astype(float))
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_pure_noise_is_reported_as_no_gain(repeats):
+    rng = np.random.default_rng(0)
+    choices = [choose(runs_of(rng.normal(size=8), rng.normal(size=(repeats, 2)), {}), 0.8) for _ in range(200)]
+    sober = [choice for choice in choices if not choice.beats_ratio_0]
+    assert len(sober) >= 190
+    assert all(choice.trial == 0 and choice.reason.startswith("No ratio beats 0") for choice in sober)
+
+
+def test_planted_threats_constrain_the_choice_and_are_not_its_objective():
+    def chosen(objectives, planted):
+        return choose(
+            runs_of(objectives, [(objectives[0] + 0.001, max(objectives[1:]))], dict(enumerate(planted))), 0.8
+        )
+
+    blind_at_0 = chosen([0.8, 0.7, 0.6], [0.3, 0.85, 0.99])
+    assert (blind_at_0.trial, blind_at_0.beats_ratio_0) == (1, False)
+    assert "taken for its planted threats" in blind_at_0.reason
+    assert chosen([0.8, 0.7, 0.6], [0.8, 0.99, 0.99]).trial == 0
+    assert chosen([0.6, 0.8, 0.7], [0.9, 0.5, 0.4]).trial == 0

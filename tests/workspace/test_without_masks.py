@@ -9,7 +9,8 @@ from bagsight.workspace.editing import editing_params
 STAGES = (
     *("check", "ingest", "group", "inspect", "split", "validate", "cutouts", "feature_network"),
     *("dcgan gun", "dcgan knife", "cyclegan gun", "cyclegan knife"),
-    *("synthesize", "validate_synthetic", "tune", "train", "evaluate", "promote"),
+    *("synthesize", "validate_synthetic", "outlines", "plant", "neighbours"),
+    *("tune", "train", "evaluate", "promote", "report"),
 )
 
 
@@ -24,6 +25,7 @@ def test_boxes_alone_reach_a_registered_model(cli, tmp_path, monkeypatch, small_
         params["dcgan"].update(iterations=0)
         params["quality"].update(weights="random")
         params["synthesis"].update(scans=10)
+        params["planting"].update(threats=4)
         params["tune"].update(trials=0)
         params["detector"].update(weights="random", steps=2)
     log = ""

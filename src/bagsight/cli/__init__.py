@@ -6,7 +6,7 @@ import typer
 
 from ..errors import BagsightError
 from ..progress import say
-from . import data, detection, workspace
+from . import data, detection, models, workspace
 
 app = typer.Typer(
     help="From a folder of X-ray baggage scans to a served threat detector.",
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 data_app = typer.Typer(help="Manage the workspace's scans.", no_args_is_help=True, rich_markup_mode=None)
+models_app = typer.Typer(help="See and move the registered models.", no_args_is_help=True, rich_markup_mode=None)
 
 for command in (
     workspace.init,
@@ -30,6 +31,10 @@ for command in (
 app.command(hidden=True)(workspace.stage)
 data_app.command()(workspace.add)
 app.add_typer(data_app, name="data")
+models_app.command("list")(models.list_models)
+for action in (models.history, models.promote, models.rollback):
+    models_app.command()(action)
+app.add_typer(models_app, name="models")
 
 
 def main() -> None:

@@ -49,14 +49,14 @@ def status() -> None:
     """Show the champion and the candidate, and what to type next."""
     from ..tracking.status import describe_status
     from ..tracking.store import connect, model_name, store_exists
-    from ..workspace.layout import DATA_REPORT, find_workspace, holds_demo
+    from ..workspace.layout import DATA_REPORT, RUN_REPORT, find_workspace, holds_demo
 
     workspace = find_workspace()
     if not store_exists(workspace):
         print("Nothing has been trained here yet. Next:\n  dvc repro")
         return
     connect(workspace)
-    print(describe_status(model_name(holds_demo(workspace)), workspace / DATA_REPORT))
+    print(describe_status(model_name(holds_demo(workspace)), workspace / DATA_REPORT, workspace / RUN_REPORT))
 
 
 def stage(name: str, label: Annotated[list[str] | None, Argument()] = None) -> None:

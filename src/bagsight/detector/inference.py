@@ -11,9 +11,11 @@ from safetensors.torch import load_file, save_file
 from torchvision.models.detection import FasterRCNN
 
 from ..errors import BagsightError
-from .network import build_network
-from .preprocessing import prepare, to_tensor
+from ..hardware import has_fast_bfloat16
+from .network import build_network, use_bfloat16
+from .preprocessing import Prepared, prepare, to_tensor
 from .spec import SPEC_FORMAT, DetectorSpec
+from .views import VIEWS, fuse
 
 WEIGHTS_FILE = "weights.safetensors"
 SPEC_FILE = "detector.json"
@@ -30,19 +32,25 @@ class Detection:
 class Detector:
     spec: DetectorSpec
     network: FasterRCNN
+    # Faster where the hardware has bfloat16, with scores that differ in the third digit. For comparisons alone.
+    draft: bool = False
 
-    @torch.inference_mode()
     def detect(self, rgb: np.ndarray) -> list[Detection]:
         """Every detection down to the lowest score, best first, in the scan's own pixels."""
-        prepared = prepare(rgb, self.spec)
+        return self.detect_in(prepare(rgb, self.spec))
+
+    @torch.inference_mode()
+    def detect_in(self, prepared: Prepared) -> list[Detection]:
         device = next(self.network.parameters()).device
-        found = self.network.eval()([to_tensor(prepared.pixels).to(device)])[0]
-        boxes = prepared.to_scan(found["boxes"].cpu().numpy().astype(float)).round(1)
+        use_bfloat16(self.network, self.draft and has_fast_bfloat16(device))
+        image, seen = to_tensor(prepared.pixels).to(device), []
+        for view in VIEWS[: self.spec.views]:
+            found = {key: each.cpu().numpy() for key, each in self.network.eval()([view.of(image)])[0].items()}
+            xyxy = view.back(found["boxes"].astype(float), image.shape[2], image.shape[1])
+            seen.append((prepared.to_scan(xyxy), found["scores"].astype(float), found["labels"]))
         return [
-            Detection(self.spec.classes[label - 1], round(score, 6), box)
-            for label, score, box in zip(
-                found["labels"].tolist(), found["scores"].tolist(), boxes.tolist(), strict=True
-            )
+            Detection(self.spec.classes[label - 1], round(score, 6), xyxy.round(1).tolist())
+            for xyxy, score, label in fuse(seen)
         ]
 
     def save(self, folder: Path) -> None:

@@ -11,10 +11,10 @@ from ..errors import BagsightError
 from ..parallel import core_count
 from ..params import DetectorParams
 from ..scans.decoding import read_image
+from .pools import Example
 from .preprocessing import Prepared, prepare, to_tensor
-from .sampling import Example
 from .spec import DetectorSpec
-from .transformation import transform
+from .transformation import overlay, transform
 
 CACHE_BYTES = 1_500_000_000
 Sample = tuple[torch.Tensor, dict[str, torch.Tensor]]
@@ -47,15 +47,19 @@ class _Plan(Dataset[Sample | BagsightError]):
         return len(self.plan)
 
     def __getitem__(self, index: int) -> Sample | BagsightError:
-        example = self.plan[index]
+        example, rng = self.plan[index], np.random.default_rng([self.seed, index])
         try:
-            prepared = self.scans.get(example.path)
+            pixels, xyxy, kept = self._transformed(example, rng)
+            if example.overlay:
+                pixels = overlay(pixels, self._transformed(example.overlay, rng)[0], rng)
         except BagsightError as error:
             return error  # Raised in a worker, it would reach the user wrapped in a traceback.
-        rng = np.random.default_rng([self.seed, index])
-        pixels, xyxy, kept = transform(prepared.pixels, prepared.from_scan(example.xyxy), self.params, rng)
         labels = np.array([self.scans.spec.classes.index(label) + 1 for label in example.labels], dtype=np.int64)
         return to_tensor(pixels), {"boxes": torch.from_numpy(xyxy).float(), "labels": torch.from_numpy(labels[kept])}
+
+    def _transformed(self, example: Example, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        prepared = self.scans.get(example.path)
+        return transform(prepared.pixels, example.outlines.mapped(prepared.from_scan()), self.params, rng)
 
 
 def load_batches(

@@ -39,15 +39,27 @@ class PyramidBackbone(nn.Module):
         self.out_channels = spec.fpn_channels
         self.register_buffer("mean", torch.tensor(self.body.pretrained_cfg["mean"]).view(1, 3, 1, 1))
         self.register_buffer("std", torch.tensor(self.body.pretrained_cfg["std"]).view(1, 3, 1, 1))
-        # Training alone turns this on. Anchors and boxes stay in float32 either way.
         self.in_bfloat16 = False
 
     def forward(self, below_white: torch.Tensor) -> dict[str, torch.Tensor]:
         images = ((below_white + 1 - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
-        with torch.autocast(images.device.type, torch.bfloat16, enabled=self.in_bfloat16 and self.training):
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             features = self.body(images)
             pyramid = self.pyramid(OrderedDict((str(level), features[level]) for level in self.levels))
         return OrderedDict((name, feature.float()) for name, feature in pyramid.items())
+
+
+class BoxHead(TwoMLPHead):
+    in_bfloat16 = False
+
+    def forward(self, regions: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(regions.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+            return super().forward(regions).float()
+
+
+def use_bfloat16(network: FasterRCNN, wanted: bool) -> None:
+    """Never for what sets or uses a shipped threshold. Anchors, boxes and scores stay in float32 either way."""
+    network.backbone.in_bfloat16 = network.roi_heads.box_head.in_bfloat16 = wanted
 
 
 class _PadWithAir(GeneralizedRCNNTransform):
@@ -76,7 +88,7 @@ def build_network(spec: DetectorSpec) -> FasterRCNN:
         box_roi_pool=MultiScaleRoIAlign(
             [str(level) for level in backbone.levels], ROI_CELLS, 1, canonical_scale=canonical_px
         ),
-        box_head=TwoMLPHead(spec.fpn_channels * ROI_CELLS**2, spec.head_width),
+        box_head=BoxHead(spec.fpn_channels * ROI_CELLS**2, spec.head_width),
         box_predictor=FastRCNNPredictor(spec.head_width, len(spec.classes) + 1),
         box_batch_size_per_image=spec.proposals,
         box_score_thresh=MIN_SCORE,

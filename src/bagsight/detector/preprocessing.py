@@ -16,8 +16,9 @@ class Prepared:
     origin: np.ndarray  # the crop's x1, y1, x1, y1
     zoom: np.ndarray  # along x, y, x, y
 
-    def from_scan(self, xyxy: np.ndarray) -> np.ndarray:
-        return (xyxy - self.origin) * self.zoom
+    def from_scan(self) -> np.ndarray:
+        """As a 2 x 3 matrix."""
+        return np.hstack([np.diag(self.zoom[:2]), (-self.origin * self.zoom)[:2, None]])
 
     def to_scan(self, xyxy: np.ndarray) -> np.ndarray:
         return xyxy / self.zoom + self.origin

@@ -4,44 +4,30 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..params import DetectorParams
-from ..scans.boxes import XYXY
-from ..scans.manifest import Manifest
+from .pools import Example, Pools
 
 MAX_REPEATS = 3
 
 
 @dataclass(frozen=True)
-class Example:
-    path: Path
-    bag: str
-    xyxy: np.ndarray
-    labels: tuple[str, ...]
+class Mix:
+    # Synthetic scans for each real one.
+    ratio: float
+    # Of the synthetic scans, by source. They add up to 1.
+    shares: dict[str, float]
 
 
-@dataclass(frozen=True)
-class Pools:
-    threat: list[Example]
-    benign: list[Example]
-    synthetic: list[Example]
+REAL_ONLY = Mix(0.0, {})
 
 
-def training_pools(train: Manifest, synthetic: Manifest) -> Pools:
-    return Pools(_examples(train.boxed_threats()), _examples(train.benign()), _examples(synthetic))
-
-
-def _examples(manifest: Manifest) -> list[Example]:
-    rows_of = manifest.boxes.groupby("path").indices
-    xyxy, labels = manifest.boxes[XYXY].to_numpy(), manifest.boxes.label.to_numpy()
-    return [
-        Example(manifest.root / path, bag, xyxy[rows_of.get(path, [])], tuple(labels[rows_of.get(path, [])]))
-        for path, bag in zip(manifest.scans.path, manifest.scans.group, strict=True)
-    ]
+def mix_as_made(pools: Pools, ratio: float) -> Mix:
+    total = sum(map(len, pools.synthetic.values()))
+    return Mix(ratio, {source: len(pool) / total for source, pool in pools.synthetic.items()})
 
 
 def real_per_epoch(pools: Pools, params: DetectorParams) -> float:
@@ -55,20 +41,22 @@ def count_steps(pools: Pools, ratio: float, params: DetectorParams) -> int:
     return math.ceil(params.epochs * round(real_per_epoch(pools, params) * (1 + ratio)) / params.batch_size)
 
 
-def plan_examples(pools: Pools, ratio: float, count: int, params: DetectorParams, seed: int) -> list[Example]:
-    """`count` examples, epoch by epoch, with `ratio` synthetic scans for each real one."""
+def plan_examples(pools: Pools, mix: Mix, count: int, params: DetectorParams, seed: int) -> list[Example]:
+    """`count` examples, epoch by epoch."""
     real = real_per_epoch(pools, params)
-    per_epoch = (len(pools.threat), real - len(pools.threat), real * ratio)
-    order, *rngs = np.random.default_rng(seed).spawn(4)
-    streams = [
-        _endless(_bags(pool, params), rng)
-        for pool, rng in zip((pools.threat, pools.benign, pools.synthetic), rngs, strict=True)
-    ]
+    per_epoch = [(pools.threat, float(len(pools.threat))), (pools.benign, real - len(pools.threat))]
+    per_epoch += [(pools.synthetic[source], real * mix.ratio * share) for source, share in sorted(mix.shares.items())]
+    order, laying, *rngs = np.random.default_rng(seed).spawn(2 + len(per_epoch))
+    streams = [(_endless(_bags(pool, params), rng), round(n)) for (pool, n), rng in zip(per_epoch, rngs, strict=True)]
     plan: list[Example] = []
     while len(plan) < count:
-        epoch = [e for stream, n in zip(streams, per_epoch, strict=True) for e in itertools.islice(stream, round(n))]
+        epoch = [example for stream, n in streams for example in itertools.islice(stream, n)]
         plan += [epoch[index] for index in order.permutation(len(epoch))]
-    return plan[:count]
+    overlays = _endless(_bags(pools.benign, params), laying)
+    return [
+        replace(example, overlay=next(overlays, None)) if laying.random() < params.overlay_share else example
+        for example in plan[:count]
+    ]
 
 
 def _bags(pool: list[Example], params: DetectorParams) -> list[list[Example]]:

@@ -20,6 +20,7 @@ class DetectorSpec:
     proposals: int
     scale: float
     max_side_px: int
+    views: int
     threshold: float = 0.5
     simulated: bool = False
     # The colours of the training scans, to notice another scanner's.

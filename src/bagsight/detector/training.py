@@ -11,7 +11,8 @@ from ..errors import BagsightError
 from ..hardware import find_device, has_fast_bfloat16
 from ..params import DetectorParams
 from .loading import PreparedScans, load_batches
-from .sampling import Example
+from .network import use_bfloat16
+from .pools import Example
 
 WARMUP_SHARE = 0.05
 MAX_GRADIENT_NORM = 10.0
@@ -25,7 +26,6 @@ def train_steps(
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     network.to(device)
-    network.backbone.in_bfloat16 = has_fast_bfloat16(device)
     if pretrained:
         _freeze_stem(network)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -34,7 +34,7 @@ def train_steps(
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate_factor(step, steps, params))
 
     for step, (images, targets) in enumerate(load_batches(plan, scans, params, seed, device), start=1):
-        network.train()
+        use_bfloat16(network.train(), has_fast_bfloat16(device))
         losses = network(images, targets)
         loss = torch.stack(list(losses.values())).sum()
         if not torch.isfinite(loss):

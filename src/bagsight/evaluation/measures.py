@@ -8,13 +8,23 @@ import numpy as np
 import pandas as pd
 
 from ..scans.manifest import BENIGN, THREAT, UNLABELLED, Manifest
-from .average_precision import average_precision, precision_recall
+from .average_precision import COCO_IOUS, average_precision, precision_recall
 from .intervals import Rate, rate
-from .matching import match
+from .matching import MISS, Ranking, match
 from .miss_rate import REFERENCE_FPPI, log_average_miss_rate, reference_miss_rates
-from .operating_point import area_under_roc, scan_scores
+from .operating_point import Roc, roc_of, scan_scores
 
 MIN_MEASURABLE_BAGS = 10
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What became of each scan, box and detection. All three tables have `group`."""
+
+    scans: pd.DataFrame  # with `score` and `alarm`
+    boxes: pd.DataFrame  # with the `score` of the detection that hit it, and `located`
+    detections: pd.DataFrame
+    hits: np.ndarray  # for each detection and each of COCO_IOUS, the first of which is 0.5
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,12 @@ class Measures:
     classes: dict[str, ClassMeasures | None]
     tpr: Rate | None
     fpr: Rate | None
-    auc: float | None
+    roc: Roc | None
+    judged: Judged
+
+    @property
+    def auc(self) -> float | None:
+        return self.roc.area() if self.roc else None
 
     @property
     def boxed(self) -> dict[str, ClassMeasures]:
@@ -81,40 +96,38 @@ class Measures:
 
 def measure(manifest: Manifest, detections: pd.DataFrame, classes: list[str], threshold: float) -> Measures:
     """Benign scans count in AP and the miss rate. Threat scans without boxes count in TPR alone."""
-    scans = manifest.scans[manifest.scans.status != UNLABELLED]
+    judged = _judge(manifest, detections, threshold)
+    scans = judged.scans
+    tpr, fpr = (rate(scans.alarm[scans.status == kind], scans.group[scans.status == kind]) for kind in (THREAT, BENIGN))
+    roc = roc_of(Ranking(scans.score.to_numpy(), (scans.status == THREAT).to_numpy()))
+    return Measures(threshold, {label: _measure_class(judged, label) for label in classes}, tpr, fpr, roc, judged)
+
+
+def _judge(manifest: Manifest, detections: pd.DataFrame, threshold: float) -> Judged:
+    scans = manifest.scans.loc[manifest.scans.status != UNLABELLED, ["path", "group", "status", "boxed"]]
     scores = scan_scores(scans, detections)
-    alarms = (scores >= threshold) & scans.path.isin(detections.path)
-    tpr, fpr = (
-        rate(alarms[scans.status == status], scans.group[scans.status == status]) for status in (THREAT, BENIGN)
-    )
-    auc = area_under_roc(scores.to_numpy(), (scans.status == THREAT).to_numpy()) if tpr and fpr else None
-
-    boxed = scans[scans.boxed]
-    boxes = manifest.boxes.merge(boxed[["path", "group"]], on="path")
-    judged = detections[detections.path.isin(boxed.path)]
-    judged = judged.assign(hit=match(judged, boxes))
-    by_class = {
-        label: _measure_class(judged[judged.label == label], boxes[boxes.label == label], len(boxed), threshold)
-        for label in classes
-    }
-    return Measures(threshold, by_class, tpr, fpr, auc)
+    scans = scans.assign(score=scores, alarm=(scores >= threshold) & scans.path.isin(detections.path))
+    boxes, detections = (each.merge(scans.loc[scans.boxed, ["path", "group"]]) for each in (manifest.boxes, detections))
+    hit = match(detections, boxes, COCO_IOUS)
+    found_at = np.full(len(boxes), np.nan)
+    found_at[hit[hit[:, 0] != MISS, 0]] = detections.score[hit[:, 0] != MISS]
+    return Judged(scans, boxes.assign(score=found_at, located=found_at >= threshold), detections, hit != MISS)
 
 
-def _measure_class(
-    judged: pd.DataFrame, boxes: pd.DataFrame, scan_count: int, threshold: float
-) -> ClassMeasures | None:
+def _measure_class(judged: Judged, label: str) -> ClassMeasures | None:
+    boxes, ours = judged.boxes[judged.boxes.label == label], (judged.detections.label == label).to_numpy()
     if boxes.empty:
         return None
-    scores, hits = judged.score.to_numpy(), judged.hit.to_numpy()
-    precision, recall = precision_recall(scores, hits, len(boxes))
-    curve = pd.DataFrame({"recall": recall, "precision": precision}).drop_duplicates("recall")
-    miss_rates = reference_miss_rates(scores, hits, len(boxes), scan_count)
+    true, false = Ranking(judged.detections.score.to_numpy()[ours], judged.hits[ours, 0]).counts()
+    precision, recall = precision_recall(true, false, len(boxes))
+    scan_count = judged.scans.boxed.sum()
+    miss_rates = reference_miss_rates(true, false, len(boxes), scan_count)
     return ClassMeasures(
         boxes=len(boxes),
         bags=boxes.group.nunique(),
-        ap50=average_precision(scores, hits, len(boxes)),
-        lamr=log_average_miss_rate(scores, hits, len(boxes), scan_count),
-        localisation=float(np.sum(hits & (scores >= threshold)) / len(boxes)),
-        precision_recall=curve,
+        ap50=average_precision(true, false, len(boxes)),
+        lamr=log_average_miss_rate(true, false, len(boxes), scan_count),
+        localisation=float(boxes.located.mean()),
+        precision_recall=pd.DataFrame({"recall": recall, "precision": precision}).drop_duplicates("recall"),
         miss_rates=pd.DataFrame({"fppi": REFERENCE_FPPI, "miss_rate": miss_rates}),
     )

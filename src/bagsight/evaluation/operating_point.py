@@ -1,11 +1,12 @@
 """From detections to alarms: each scan's score, the threshold for a detection rate, and the ROC curve."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from .matching import cumulate
+from .matching import Ranking
 
 
 def scan_scores(scans: pd.DataFrame, detections: pd.DataFrame) -> pd.Series:
@@ -23,11 +24,39 @@ def choose_threshold(threat_scores: np.ndarray, target_tpr: float, lowest: float
     return max(math.floor(np.sort(threat_scores)[-rank] * 10_000 - 0.1) / 10_000, lowest)
 
 
-def roc_curve(scores: np.ndarray, is_threat: np.ndarray) -> pd.DataFrame:
-    thresholds, true, false = cumulate(scores, is_threat)
-    return pd.DataFrame({"threshold": thresholds, "fpr": false / false[-1], "tpr": true / true[-1]})
+@dataclass(frozen=True)
+class Roc:
+    """From the point where nothing alarms to the one where everything does."""
+
+    thresholds: np.ndarray
+    fpr: np.ndarray
+    tpr: np.ndarray
+
+    def area(self) -> float:
+        return float(np.trapezoid(self.tpr, self.fpr))
+
+    def first_reaching(self, tpr: float) -> int:
+        return int(np.searchsorted(self.tpr, tpr - 1e-9))
+
+    def fpr_at(self, tpr: float) -> float:
+        return float(self.fpr[self.first_reaching(tpr)])
+
+    def tpr_at(self, fpr: float) -> float:
+        return float(self.tpr[np.searchsorted(self.fpr, fpr + 1e-9, side="right") - 1])
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame({"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr})[1:]
+
+
+def roc_of(scans: Ranking, weights: np.ndarray | float = 1.0) -> Roc | None:
+    """None without both kinds of scan."""
+    true, false = (np.concatenate([[0], counts]) for counts in scans.counts(weights))
+    if not (true[-1] and false[-1]):
+        return None
+    return Roc(np.concatenate([[np.inf], scans.thresholds]), false / false[-1], true / true[-1])
 
 
 def area_under_roc(scores: np.ndarray, is_threat: np.ndarray) -> float:
-    curve = roc_curve(scores, is_threat)
-    return float(np.trapezoid([0, *curve.tpr], [0, *curve.fpr]))
+    roc = roc_of(Ranking(scores, is_threat))
+    assert roc is not None
+    return roc.area()

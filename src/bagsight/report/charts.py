@@ -68,18 +68,44 @@ def distribution_chart(boxes_by_set: Mapping[str, pd.DataFrame], title: str) -> 
     return _picture(figure)
 
 
-def curves_chart(measures: Measures, roc: pd.DataFrame, title: str) -> Image.Image:
+def curves_chart(measures: Measures, title: str) -> Image.Image:
     figure, (precision, miss, operating) = _figure(3, title)
     for label, each in measures.boxed.items():
         curve = each.precision_recall
         precision.step(curve.recall, curve.precision, where="pre", label=f"{_plain(label)} {each.ap50:.2f}")
         miss.semilogx(each.miss_rates.fppi, each.miss_rates.miss_rate, ".-", label=f"{_plain(label)} {each.lamr:.2f}")
-    operating.plot([0, *roc.fpr], [0, *roc.tpr], label="every threshold")
-    if measures.tpr and measures.fpr:
-        operating.plot(measures.fpr.value, measures.tpr.value, "o", label=f"shipped: {measures.threshold:.3f}")
+    if (roc := measures.roc) and (tpr := measures.tpr) and (fpr := measures.fpr):
+        operating.plot(roc.fpr, roc.tpr, label="every threshold")
+        across, up = ([[rate.value - rate.low], [rate.high - rate.value]] for rate in (fpr, tpr))
+        operating.errorbar(fpr.value, tpr.value, up, across, "o", label=f"shipped: {measures.threshold:.3f}")
     precision.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
     miss.set(xlabel="False positives per image", ylabel="Miss rate", ylim=(0, 1.02))
     operating.set(xlabel="False-alarm rate (FPR)", ylabel="Detection rate (TPR)", xlim=(-0.02, 1), ylim=(0, 1.02))
     for axes, heading in ((precision, "AP50"), (miss, "Log-average"), (operating, None)):
         axes.legend(title=heading, fontsize=8, title_fontsize=8)
+    return _picture(figure)
+
+
+def study_chart(runs: pd.DataFrame, chosen: int, noise: float | None, planted_aim: float, title: str) -> Image.Image:
+    """`runs` are the tuner's: trial 0 has ratio 0, and a pruned trial has no objective."""
+    figure, (objective, planted) = _figure(2, title)
+    done = runs.dropna(subset="objective")
+    for axes, column in ((objective, "objective"), (planted, "planted")):
+        for rows, marker, label in ((done.repeat == 0, "o", "trial"), (done.repeat > 0, "x", "another seed")):
+            axes.plot(done.ratio[rows], done[column][rows], marker, label=label)
+        best = done[done.trial == chosen]
+        axes.plot(best.ratio.mean(), best[column].mean(), "*", markersize=14, label="chosen")
+        axes.set_xlabel("Synthetic scans for each real one")
+    if noise is not None:
+        level = done.objective[done.trial == 0].mean()
+        objective.axhspan(level - 2 * noise, level + 2 * noise, color="#e4e8ed", label="ratio 0 ± 2 SD of seeds")
+    if len(pruned := runs.ratio[runs.objective.isna()]):
+        objective.plot(pruned, [0.03] * len(pruned), "|", transform=objective.get_xaxis_transform(), label="pruned")
+    planted.axhline(planted_aim, color=COLOURS[-1], linestyle=":", label="aim")
+    objective.set_ylabel("Objective on validation")
+    planted.set(ylabel="Planted threats located", ylim=(0, 1.03))
+    planted.yaxis.set_major_formatter("{x:.0%}")
+    pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in (objective, planted))
+    legend = {label: handle for each in pairs for handle, label in each}
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=len(legend), fontsize=8, frameon=False)
     return _picture(figure)

@@ -1,14 +1,10 @@
 """Write the report on a data set: one HTML file that works offline, and its tables."""
 
-import base64
-import io
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from ..files import write_csv, write_json, write_text
@@ -22,6 +18,7 @@ from ..scans.scanners import FOREIGN
 from ..scans.split import leaked
 from .charts import distribution_chart
 from .findings import findings, summarise
+from .pages import Thumbnail, data_uri, render, shrunk
 from .pictures import draw_boxes, with_boxes
 
 THUMBNAIL_PX = 300
@@ -29,26 +26,17 @@ ROW = 6
 MAX_CLASSES, MAX_GROUPS, MAX_PROBLEMS = 20, 10, 200
 
 
-@dataclass(frozen=True)
-class Thumbnail:
-    source: str
-    caption: str
-
-
 def write_inspection(
     manifest: Manifest, problems: pd.DataFrame, orphans: list[Annotation], title: str, out: Path
 ) -> dict[str, Any]:
     """Returns the summary."""
     summary, scans = summarise(manifest, problems, orphans), manifest.scans
-    templates = Environment(
-        loader=PackageLoader("bagsight.report", "templates"), autoescape=True, undefined=StrictUndefined
-    )
-    templates.filters["number"] = "{:,}".format
-    page = templates.get_template("inspection.html").render(
+    page = render(
+        "inspection.html",
         title=title,
         summary=summary,
         findings=findings(summary),
-        chart=_data_uri(distribution_chart({"all": manifest.boxes}, ""), "png") if len(manifest.boxes) else None,
+        chart=data_uri(distribution_chart({"all": manifest.boxes}, ""), "png") if len(manifest.boxes) else None,
         sheets=_contact_sheets(manifest, list(summary["classes"])[:MAX_CLASSES]),
         groups=_largest_groups(manifest),
         crops=_crops(manifest),
@@ -64,19 +52,8 @@ def write_inspection(
     return summary
 
 
-def _data_uri(image: Image.Image, kind: str = "jpeg") -> str:
-    file = io.BytesIO()
-    image.save(file, kind)
-    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
-
-
-def _shrunk(image: Image.Image, caption: str) -> Thumbnail:
-    image.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
-    return Thumbnail(_data_uri(image), caption)
-
-
 def _thumbnail(manifest: Manifest, path: str, note: str = "") -> Thumbnail:
-    return _shrunk(with_boxes(manifest, path, THUMBNAIL_PX), f"{note}{path}")
+    return shrunk(with_boxes(manifest, path, THUMBNAIL_PX), f"{note}{path}", THUMBNAIL_PX)
 
 
 def _spread(paths: pd.Series, count: int) -> list[str]:
@@ -109,8 +86,10 @@ def _crops(manifest: Manifest) -> list[Thumbnail]:
     pictures = []
     for path in _spread(kept.sort_values().index.to_series()[: len(kept) // 2 + 1], ROW):
         rgb, (x1, y1, x2, y2) = read_image(manifest.root / path), scans.loc[path, CROP_COLUMNS]
-        pictures.append(_shrunk(draw_boxes(rgb, [("", (x1, y1, x2 - 1, y2 - 1))], THUMBNAIL_PX), f"Before: {path}"))
-        pictures.append(_shrunk(Image.fromarray(whiten(rgb)[y1:y2, x1:x2]), f"After: {kept[path]:.0%} of the pixels"))
+        before = draw_boxes(rgb, [("", (x1, y1, x2 - 1, y2 - 1))], THUMBNAIL_PX)
+        after = Image.fromarray(whiten(rgb)[y1:y2, x1:x2])
+        pictures.append(shrunk(before, f"Before: {path}", THUMBNAIL_PX))
+        pictures.append(shrunk(after, f"After: {kept[path]:.0%} of the pixels", THUMBNAIL_PX))
     return pictures
 
 

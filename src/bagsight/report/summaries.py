@@ -1,9 +1,10 @@
 """Results as lines of text."""
 
+from ..evaluation.evidence import Evidence
 from ..evaluation.measures import MIN_MEASURABLE_BAGS, Measures
 
 
-def describe_rates(measures: Measures) -> str:
+def _rates(measures: Measures) -> str:
     return (
         f"Detection rate (TPR):   {measures.tpr or 'not measurable: no threat scans'}\n"
         f"False-alarm rate (FPR): {measures.fpr or 'not measurable: no benign scans'}"
@@ -23,4 +24,18 @@ def describe_measures(measures: Measures) -> str:
     if measures.boxed:
         ap50, lamr, localisation = (measures.mean(name) for name in ("ap50", "lamr", "localisation"))
         lines.append(f"{'mean':<{width}}{'':14}  {ap50:5.3f}  {lamr:5.3f}  {localisation:12.3f}")
-    return "\n".join([*lines, f"At a threshold of {measures.threshold:g}:", describe_rates(measures)])
+    return "\n".join([*lines, f"At a threshold of {measures.threshold:g}:", _rates(measures)])
+
+
+def describe_headline(evidence: Evidence) -> str:
+    map50, labels = evidence.estimates.get("map50"), ", ".join(evidence.measures.measurable)
+    mean = f"mAP50 over {labels}: {map50:.3f}" if map50 else f"mAP50: no class is in {MIN_MEASURABLE_BAGS} bags"
+    return "\n".join([_rates(evidence.measures), _planted(evidence), mean])
+
+
+def describe_evidence(evidence: Evidence) -> str:
+    return f"{describe_measures(evidence.measures)}\n{_planted(evidence)}"
+
+
+def _planted(evidence: Evidence) -> str:
+    return f"Planted and located:    {evidence.planted.located or 'not measurable: no threat could be planted'}"

@@ -1,4 +1,4 @@
-"""The manifest: every scan, box and photo of a data set as Parquet tables. docs/formats.md lists the columns."""
+"""The manifest: every scan, box and photo of a data set as Parquet tables. docs/stored-files.md has the columns."""
 
 import hashlib
 from dataclasses import dataclass, replace

@@ -1,38 +1,47 @@
 """Measure the trained detector on the test split, at the threshold that it ships with."""
 
+from dataclasses import asdict
+
+import pandas as pd
+
 from ..detector.batch_inference import detect_all
 from ..detector.inference import load_detector
-from ..evaluation.measures import measure
-from ..evaluation.operating_point import roc_curve, scan_scores
-from ..files import write_csv
+from ..evaluation.breakdowns import by_likeness
+from ..evaluation.evidence import Findings, weigh
+from ..files import write_csv, write_json
 from ..hardware import find_device
 from ..params import Params
 from ..progress import say
 from ..report.charts import curves_chart
-from ..report.summaries import describe_measures
-from ..scans.manifest import THREAT
+from ..report.summaries import describe_evidence
 from ..tracking.packaging import model_hash
 from ..tracking.runs import model_run
-from ..workspace.layout import MODEL
-from .outputs import marked, stage_manifest, stage_outputs
+from ..workspace.layout import MODEL, NEIGHBOURS
+from .outputs import held_out, marked, save_findings, stage_manifest, stage_outputs
 
 
 def run(params: Params) -> None:
-    manifest = stage_manifest("split", params)
-    test, detector = manifest.of_split("test"), load_detector(MODEL, find_device())
-    detections = detect_all(detector, test, "Testing")
-    measures = measure(test, detections, detector.spec.classes, detector.spec.threshold)
-    roc = roc_curve(scan_scores(test.scans, detections).to_numpy(), (test.scans.status == THREAT).to_numpy())
+    manifest, test = stage_manifest("split", params), held_out("test", params)
+    detector, title = load_detector(MODEL, find_device()), marked("Test split", manifest)
+    found = detect_all(detector, test.real, "Testing"), detect_all(detector, test.planted, "Testing on planted objects")
+    findings = Findings(*found, detector.spec.threshold)
+    evidence = weigh(test, findings, detector.spec.classes)
+    likeness = by_likeness(evidence.measures.judged, pd.read_parquet(NEIGHBOURS).set_index("path").likeness)
 
     with (
-        stage_outputs("evaluate", test.simulated) as out,
+        stage_outputs("evaluate", manifest.simulated) as out,
         model_run(model_hash(MODEL), "evaluate", params, manifest) as run,
     ):
-        detections.to_parquet(out.files / "detections.parquet", index=False)
-        write_csv(out.files / "detections.csv", detections)
-        roc.round(5).to_csv(out.plots / "roc.csv", index=False)
-        curves_chart(measures, roc, marked("Test split", test)).save(out.plots / "curves.png")
-        out.metrics = measures.as_json()
+        save_findings(findings, out.files)
+        write_csv(out.files / "detections.csv", findings.real)
+        thirds = {name: [asdict(third) for third in each] for name, each in likeness.items()}
+        write_json(
+            out.files / "results.json", {"simulated": manifest.simulated, **evidence.as_json(), "by_likeness": thirds}
+        )
+        if roc := evidence.measures.roc:
+            roc.table().round(5).to_csv(out.plots / "roc.csv", index=False)
+        curves_chart(evidence.measures, title).save(out.plots / "curves.png")
+        out.metrics = evidence.headline()
         run.log_metrics({"test": out.metrics})
         run.log_folder(out.plots, "test")
-    say(f"{marked('Test split', test)}:\n{describe_measures(measures)}")
+    say(f"{title}:\n{describe_evidence(evidence)}")

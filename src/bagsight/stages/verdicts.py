@@ -18,5 +18,6 @@ def record_outcomes(stage: str, outcomes: list[Outcome], simulated: bool, way_ou
         raise BagsightError(f"Validation failed:\n{bullets(failures)}\n{way_out}")
     with stage_outputs(stage, simulated) as out:
         write_json(out.files / "expectations.json", [asdict(outcome) for outcome in outcomes])
+        write_json(out.files / "warnings.json", list(map(str, unmet)))
         out.metrics = {"expectations": len(outcomes), "warnings": len(unmet)}
     say(f"{len(outcomes) - len(unmet)} expectations met, {len(unmet)} warning(s).")

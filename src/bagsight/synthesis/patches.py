@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,13 +43,14 @@ def boxes_with_scans(manifest: Manifest) -> pd.DataFrame:
 
 def read_patches(manifest: Manifest, boxes: pd.DataFrame) -> list[Patch]:
     """`boxes` are rows of `boxes_with_scans`."""
-
-    def of_scan(rows: pd.DataFrame) -> list[Patch]:
-        whitened = whiten(read_image(manifest.root / rows.path.iloc[0]))
-        return [_patch(whitened, box) for box in rows.itertuples()]
-
     scans = [rows for _, rows in boxes.groupby("hash")]
-    return [patch for patches in map_in_threads(of_scan, scans, "Reading boxes") for patch in patches]
+    found = map_in_threads(partial(patches_of_scan, manifest), scans, "Reading boxes")
+    return [patch for patches in found for patch in patches]
+
+
+def patches_of_scan(manifest: Manifest, boxes: pd.DataFrame) -> list[Patch]:
+    whitened = whiten(read_image(manifest.root / boxes.path.iloc[0]))
+    return [_patch(whitened, box) for box in boxes.itertuples()]
 
 
 def _patch(whitened: np.ndarray, box: Any) -> Patch:

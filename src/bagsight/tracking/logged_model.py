@@ -1,6 +1,8 @@
 """Run a logged model with its own code and threshold, as the server does."""
 
 import base64
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import mlflow
@@ -9,6 +11,7 @@ from mlflow.exceptions import MlflowException
 
 from ..errors import BagsightError
 from ..scans.decoding import UnreadableImage
+from ..scans.seen import SEEN_FILE
 
 
 class LoggedModel:
@@ -23,6 +26,15 @@ class LoggedModel:
         self.threshold: float = metadata["threshold"]
         self.simulated: bool = metadata["simulated"]
         self.palette: str = metadata["palette"]
+        self.classes: list[str] = metadata["classes"]
+        self._uri = uri
+
+    def seen(self) -> pd.DataFrame:
+        """The scans that it trained and validated on."""
+        folder = self._model.metadata.flavors["python_function"]["artifacts"]["detector"]["path"]
+        with tempfile.TemporaryDirectory() as scratch:
+            model = Path(mlflow.artifacts.download_artifacts(self._uri, dst_path=scratch))
+            return pd.read_parquet(model / folder / SEEN_FILE)
 
     def predict(self, image_file: bytes, threshold: float | None = None) -> dict[str, Any]:
         request = pd.DataFrame({"image": [base64.b64encode(image_file).decode()]})

@@ -30,6 +30,7 @@ RUNTIME_FILES = (
     "detector/spec.py",
     "detector/preprocessing.py",
     "detector/network.py",
+    "detector/views.py",
     "detector/inference.py",
     "tracking/served.py",
 )

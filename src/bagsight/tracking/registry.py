@@ -1,10 +1,13 @@
 """Model versions, and the aliases `candidate` and `champion`."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import mlflow
 
+from ..errors import BagsightError
 from .packaging import log_detector, model_hash, runtime_hash
 
 CANDIDATE, CHAMPION = "candidate", "champion"
@@ -16,40 +19,73 @@ class Version:
     number: int
     description: str
     tags: dict[str, str]
+    created: datetime
 
     @property
     def uri(self) -> str:
         return f"models:/{self.name}/{self.number}"
 
+    @property
+    def weights(self) -> str:
+        """The same for two versions that differ in their code alone."""
+        return self.tags.get("identity", f"version {self.number}").partition("-")[0]
+
+
+def registered_model(name: str) -> Any:
+    client = mlflow.MlflowClient()
+    return client.get_registered_model(name) if client.search_registered_models(f"name = '{name}'") else None
+
+
+def aliases(name: str) -> dict[str, int]:
+    model = registered_model(name)
+    return {alias: int(number) for alias, number in model.aliases.items()} if model else {}
+
+
+def list_versions(name: str) -> list[Version]:
+    versions = [
+        Version(
+            name,
+            int(found.version),
+            found.description or "",
+            dict(found.tags),
+            datetime.fromtimestamp(found.creation_timestamp / 1000, UTC),
+        )
+        for found in mlflow.search_model_versions(filter_string=f"name = '{name}'")
+    ]
+    return sorted(versions, key=lambda version: version.number)
+
+
+def get_version(name: str, number: int) -> Version:
+    versions = {version.number: version for version in list_versions(name)}
+    if number not in versions:
+        raise BagsightError(f"{name} has no version {number}. `bagsight models list` shows those that it has.")
+    return versions[number]
+
 
 def find_version(name: str, alias: str) -> Version | None:
-    client = mlflow.MlflowClient()
-    models = client.search_registered_models(f"name = '{name}'")
-    number = client.get_registered_model(name).aliases.get(alias) if models else None
-    if number is None:
-        return None
-    found = client.get_model_version(name, str(number))
-    return Version(name, int(number), found.description or "", dict(found.tags))
+    number = aliases(name).get(alias)
+    return None if number is None else get_version(name, number)
 
 
-def register_candidate(name: str, model_folder: Path, run_id: str) -> int:
+def register_candidate(name: str, model_folder: Path, run_id: str) -> Version:
     """The same weights with the same code keep their version."""
-    client = mlflow.MlflowClient()
     identity = f"{model_hash(model_folder)}-{runtime_hash()}"
-    if known := client.search_model_versions(f"name = '{name}' and tag.identity = '{identity}'"):
-        number = known[0].version
+    if known := [version for version in list_versions(name) if version.tags.get("identity") == identity]:
+        number = known[0].number
     else:
-        number = mlflow.register_model(log_detector(model_folder, run_id), name, tags={"identity": identity}).version
-    set_alias(name, CANDIDATE, int(number))
-    return int(number)
+        logged = log_detector(model_folder, run_id)
+        number = int(mlflow.register_model(logged, name, tags={"identity": identity}).version)
+    set_alias(name, CANDIDATE, number)
+    return get_version(name, number)
 
 
 def set_alias(name: str, alias: str, number: int) -> None:
     mlflow.MlflowClient().set_registered_model_alias(name, alias, str(number))
 
 
-def annotate(name: str, number: int, description: str, tags: dict[str, str]) -> None:
+def annotate(version: Version, tags: dict[str, str], description: str | None = None) -> None:
     client = mlflow.MlflowClient()
-    client.update_model_version(name, str(number), description)
+    if description:
+        client.update_model_version(version.name, str(version.number), description)
     for key, value in tags.items():
-        client.set_model_version_tag(name, str(number), key, value)
+        client.set_model_version_tag(version.name, str(version.number), key, value)

@@ -38,6 +38,9 @@ class Run:
     def log_folder(self, folder: Path, name: str | None = None) -> None:
         mlflow.log_artifacts(str(folder), name, run_id=self.id)
 
+    def tags(self) -> dict[str, str]:
+        return dict(mlflow.get_run(self.id).data.tags)
+
     def set_tag(self, key: str, value: str) -> None:
         mlflow.MlflowClient().set_tag(self.id, key, value)
 
@@ -72,6 +75,22 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def experiment_name() -> str | None:
     """The name of the `dvc exp run` that this process is part of."""
     return os.environ.get("DVC_EXP_NAME")
+
+
+def reason_to_hold() -> str | None:
+    """Why this process may judge a model, but not promote it."""
+    if experiment := experiment_name():
+        return f"the experiment {experiment} moves no champion; once it is applied, run `dvc repro -f -s promote`"
+    if os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request"):
+        return "a pull request moves no champion"
+    return os.environ.get("BAGSIGHT_HOLD") or None
+
+
+def end_killed_runs(tag: str, value: str) -> None:
+    """A killed process leaves its runs RUNNING."""
+    query = f"tags.{tag} = '{value}' and attributes.status = 'RUNNING'"
+    for run in mlflow.search_runs(filter_string=query, output_format="list"):
+        mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
 
 
 @contextmanager

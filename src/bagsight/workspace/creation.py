@@ -41,6 +41,8 @@ def _fill(folder: Path, data: Path | None, preset: str | None) -> None:
         if not (data and place.parts[0] in (DATA.name, DATA_POINTER.name)):
             (folder / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, folder / place)
+            if place.suffix == ".sh":
+                (folder / place).chmod(0o755)
     with editing_params(folder) as params:
         if data or preset:
             apply_preset(params, folder, preset or preset_for_this_machine())

@@ -36,14 +36,11 @@ def find_bags(manifest: Manifest, cache_folder: Path) -> Bags:
     with (
         closing(WorkCache(cache_folder, "features")) as known_features,
         closing(WorkCache(cache_folder, "pairs")) as known_pairs,
-        _one_thread_a_scan(),
+        one_thread_a_scan(),
     ):
 
         def features(number: int) -> Features:
-            def extract() -> bytes:
-                return extract_features(read_image(manifest.root / paths[number])).to_bytes()
-
-            return Features.from_bytes(known_features.fetch(keys[number], extract))
+            return cached_features(known_features, manifest.root / paths[number], keys[number])
 
         def likeness(pair: tuple[int, int]) -> Likeness:
             def verify() -> bytes:
@@ -69,8 +66,12 @@ def find_bags(manifest: Manifest, cache_folder: Path) -> Bags:
     return Bags(grouped, pairs.round(3), known_features.computed, known_pairs.computed)
 
 
+def cached_features(cache: WorkCache, path: Path, pixel_hash: str) -> Features:
+    return Features.from_bytes(cache.fetch(pixel_hash, lambda: extract_features(read_image(path)).to_bytes()))
+
+
 @contextmanager
-def _one_thread_a_scan() -> Iterator[None]:
+def one_thread_a_scan() -> Iterator[None]:
     """The scans already fill every core, so the libraries' own threads would only contend."""
     before = cv2.getNumThreads()
     cv2.setNumThreads(1)

@@ -131,8 +131,6 @@ stages:
     params: [seed, quality.network, quality.weights]
     outs:
       - outputs/feature_network
-    metrics:
-      - metrics/feature_network.json: {cache: false}
 
   dcgan:
     foreach: ${classes.keep}
@@ -250,12 +248,86 @@ stages:
     metrics:
       - metrics/validate_synthetic.json: {cache: false}
 
+  outlines:
+    cmd: bagsight stage outlines
+    deps:
+      - outputs/split
+      - outputs/cutouts
+      - ${code}/stages/outlines.py
+      - ${code}/detector/outlines.py
+      - ${code}/synthesis/patches.py
+      - ${code}/synthesis/lifting.py
+      - ${code}/synthesis/matter.py
+      - ${code}/synthesis/segmentation
+      - ${code}/hardware.py
+      - ${code}/scans/masks.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+    outs:
+      - outputs/outlines
+    metrics:
+      - metrics/outlines.json: {cache: false}
+
+  plant:
+    cmd: bagsight stage plant
+    deps:
+      - outputs/split
+      - outputs/cutouts
+      - ${code}/stages/plant.py
+      - ${code}/synthesis/planting.py
+      - ${code}/synthesis/cutouts.py
+      - ${code}/synthesis/harmless.py
+      - ${code}/synthesis/doubts.py
+      - ${code}/synthesis/alignment.py
+      - ${code}/synthesis/likeness.py
+      - ${code}/synthesis/canvas.py
+      - ${code}/synthesis/sprites.py
+      - ${code}/synthesis/colour_table.py
+      - ${code}/synthesis/packing.py
+      - ${code}/synthesis/placement.py
+      - ${code}/synthesis/projection.py
+      - ${code}/synthesis/finish.py
+      - ${code}/synthesis/patches.py
+      - ${code}/synthesis/lifting.py
+      - ${code}/synthesis/matter.py
+      - ${code}/synthesis/segmentation
+      - ${code}/hardware.py
+      - ${code}/scans/masks.py
+      - ${code}/evaluation/intervals.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+    params: [planting.threats, split.seed]
+    outs:
+      - outputs/plant
+    metrics:
+      - metrics/plant.json: {cache: false}
+    plots:
+      - plots/plant
+
+  neighbours:
+    cmd: bagsight stage neighbours
+    deps:
+      - outputs/validate
+      - outputs/split
+      - ${code}/stages/neighbours.py
+      - ${code}/scans/twins
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+    outs:
+      - outputs/neighbours
+    metrics:
+      - metrics/neighbours.json: {cache: false}
+
   tune:
     cmd: bagsight stage tune
     deps:
       - outputs/validate_synthetic
       - outputs/split
       - outputs/synthesize
+      - outputs/outlines
+      - outputs/plant
       - ${code}/stages/tune.py
       - ${code}/tuning
       - ${code}/stages/fitting.py
@@ -269,13 +341,16 @@ stages:
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py
-    params: [seed, tune, detector, classes.keep]
+      - ${code}/scans/masks.py
+      - ${code}/evaluation/planted.py
+      - ${code}/evaluation/intervals.py
+    params: [seed, tune, detector, threshold, planting.aim, classes.keep]
     outs:
       - outputs/tune
     metrics:
       - metrics/tune.json: {cache: false}
     plots:
-      - plots/tune: {x: ratio, y: objective}
+      - plots/tune: {x: ratio, y: objective, template: scatter}
 
   train:
     cmd: bagsight stage train
@@ -283,6 +358,7 @@ stages:
       - outputs/tune/choice.json
       - outputs/split
       - outputs/synthesize
+      - outputs/outlines
       - ${code}/stages/train.py
       - ${code}/stages/fitting.py
       - ${code}/detector
@@ -295,8 +371,10 @@ stages:
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py
+      - ${code}/scans/masks.py
       - ${code}/scans/scanners.py
       - ${code}/scans/palette.py
+      - ${code}/scans/seen.py
     params: [seed, detector, threshold, classes.keep]
     outs:
       - outputs/train
@@ -310,6 +388,8 @@ stages:
     deps:
       - outputs/train
       - outputs/split
+      - outputs/plant
+      - outputs/neighbours
       - ${code}/stages/evaluate.py
       - ${code}/detector
       - ${code}/evaluation
@@ -318,6 +398,7 @@ stages:
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py
+      - ${code}/scans/masks.py
     outs:
       - outputs/evaluate
     metrics:
@@ -325,12 +406,14 @@ stages:
     plots:
       - plots/evaluate: {x: fpr, y: tpr}
 
+  # `persist` keeps the last two stages out of DVC's run cache, which would restore their files without the registry.
   promote:
     cmd: bagsight stage promote
     deps:
       - outputs/evaluate
       - outputs/train
       - outputs/split
+      - outputs/plant
       - outputs/inspect/summary.json
       - ${code}/stages/promote.py
       - ${code}/tracking
@@ -340,7 +423,35 @@ stages:
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
       - ${code}/scans/boxes.py
+      - ${code}/scans/masks.py
+      - ${code}/scans/seen.py
     params: [gate, threshold]
+    outs:
+      - outputs/promote
     metrics:
-      # `persist` keeps this stage out of DVC's run cache, which would bring back a verdict without the registry.
       - metrics/promote.json: {cache: false, persist: true}
+
+  report:
+    cmd: bagsight stage report
+    deps:
+      - outputs/promote
+      - outputs/evaluate
+      - outputs/train
+      - outputs/tune
+      - plots/tune
+      - outputs/split
+      - outputs/plant
+      - outputs/neighbours
+      - outputs/validate
+      - outputs/validate_synthetic
+      - outputs/inspect/summary.json
+      - metrics/dcgan
+      - metrics/cyclegan
+      - ${code}/stages/report.py
+      - ${code}/report
+      - ${code}/evaluation
+      - ${code}/scans/boxes.py
+    outs:
+      - outputs/report
+    metrics:
+      - metrics/report.json: {cache: false, persist: true}

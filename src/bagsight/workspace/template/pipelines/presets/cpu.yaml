@@ -43,7 +43,7 @@ quality:
   samples: 200
 
 synthesis:
-  scans: 800
+  scans: 1800
   sources: {real: 1, generated: 1, translated: 1}
   sampler: joint
   harmless_per_scan: 1.0
@@ -52,6 +52,7 @@ tune:
   trials: 4
   max_ratio: 1.0
   warmup_steps: 400
+  repeats: 2
   steps: 120
 
 detector:
@@ -65,6 +66,7 @@ detector:
   proposals: 64
   scale: 0.5
   max_side_px: 1600
+  views: 2
   window_px: 288
   steps: 3200
   epochs: null
@@ -78,6 +80,7 @@ detector:
   sample_by_bag: true
   balance_classes: true
   flips: true
-  quarter_turns: true
+  turns: any
+  overlay_share: 0.3
   scaling: [0.8, 1.25]
   validations: 2

@@ -52,6 +52,7 @@ tune:
   trials: 3
   max_ratio: 1.0
   warmup_steps: 150
+  repeats: 1
   steps: 50
 
 detector:
@@ -65,6 +66,7 @@ detector:
   proposals: 64
   scale: 0.75
   max_side_px: 1600
+  views: 2
   window_px: 160
   steps: 1400
   epochs: null
@@ -78,6 +80,7 @@ detector:
   sample_by_bag: true
   balance_classes: true
   flips: true
-  quarter_turns: true
+  turns: any
+  overlay_share: 0.3
   scaling: [0.85, 1.2]
   validations: 1

@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Pull the data, reproduce the pipeline, and push the results. CI calls this, and so can you.
+#
+#   scripts/retrain.sh [--judge-only] [--commit]
+#
+#   --judge-only  give a verdict, and promote and push nothing
+#   --commit      also commit and push dvc.lock, the split's ledger and the metrics
+#
+# The comparison with the champion is printed, and added to the file in GITHUB_STEP_SUMMARY.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+judge_only=false
+commit=false
+for option in "$@"; do
+    case $option in
+        --judge-only) judge_only=true ;;
+        --commit) commit=true ;;
+        *) echo "Unknown option: $option. There are --judge-only and --commit." >&2; exit 2 ;;
+    esac
+done
+
+summary() { tee -a "${GITHUB_STEP_SUMMARY:-/dev/null}"; }
+
+log=$(mktemp)
+finish() {
+    status=$?
+    if [ "$status" -ne 0 ]; then
+        # Indented, so that file names stay text.
+        { printf '## Retraining stopped\n\n%s\n\n' "$state"; tail -n 25 "$log" | sed 's/^/    /'; } | summary
+    fi
+    rm -f "$log"
+    exit "$status"
+}
+trap finish EXIT
+logged() { "$@" 2>&1 | tee -a "$log"; }
+state="The champion is as it was."
+
+if [ -z "${MLFLOW_TRACKING_URI:-}" ]; then
+    unset MLFLOW_TRACKING_URI
+    if [ -n "${CI:-}" ]; then
+        export BAGSIGHT_HOLD="there is no lasting MLflow store, so this model ends with the job; set MLFLOW_TRACKING_URI"
+    fi
+fi
+if $judge_only; then
+    export BAGSIGHT_HOLD=${BAGSIGHT_HOLD:-this run only judges}
+fi
+
+remote=$(dvc config core.remote 2>/dev/null || true)
+if [ -n "$remote" ]; then
+    # The data must be there. An output that nobody pushed is made again.
+    if [ -f data.dvc ]; then logged dvc pull data.dvc; fi
+    logged dvc pull --allow-missing
+else
+    printf 'There is no DVC remote, so nothing is pulled or pushed.\n\n' | summary
+fi
+
+logged dvc repro evaluate
+# The registry may have changed while DVC's files have not, so the gate always runs.
+state="\`bagsight models history\` shows whether the champion moved."
+logged dvc repro --force --single-item promote
+logged dvc repro
+summary < outputs/report/summary.md
+
+if ! $judge_only; then
+    if [ -n "$remote" ]; then logged dvc push; fi
+    if $commit; then
+        # Without the ledger, the next run could put today's training scans into its test split.
+        results=(dvc.lock split-ledger.json accepted.json metrics)
+        logged git add -- "${results[@]}"
+        if ! git diff --cached --quiet -- "${results[@]}"; then
+            logged git commit --message "Retrain" -- "${results[@]}"
+            logged git pull --rebase --autostash
+            logged git push
+        fi
+    fi
+fi

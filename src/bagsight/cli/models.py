@@ -1,0 +1,97 @@
+"""`bagsight models`: the registry's versions, and a person's say over the champion."""
+
+import getpass
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ..errors import BagsightError
+from .detection import AsJson
+
+if TYPE_CHECKING:
+    from ..tracking.history import Move
+
+Reason = Annotated[str, Option(prompt=True, help="Why. It is recorded with your name and the time.")]
+FIGURES = {"map50": "mAP50", "tpr": "TPR", "fpr": "FPR", "planted": "planted"}
+
+
+def list_models(as_json: AsJson = False) -> None:
+    """List the versions, with their aliases, verdicts and test figures."""
+    from ..tracking.history import rolled_back
+    from ..tracking.registry import aliases, list_versions
+
+    name = _open_registry()
+    named, taken_back = aliases(name), rolled_back(name)
+    rows = [
+        {
+            "version": version.number,
+            "aliases": sorted(alias for alias, number in named.items() if number == version.number),
+            "created": f"{version.created:%Y-%m-%d %H:%M} UTC",
+            "verdict": "rolled back" if version.number in taken_back else version.tags.get("verdict", "not judged"),
+            **{key: float(text) if (text := version.tags.get(f"test.{key}")) else None for key in FIGURES},
+        }
+        for version in list_versions(name)
+    ]
+    if as_json:
+        print(json.dumps(rows))
+        return
+    print(f"{name}: each version's figures are from the test split of its own day.")
+    print(f"version  {'created':<20}  {'verdict':<11}  " + "  ".join(f"{each:>7}" for each in FIGURES.values()))
+    for row in rows:
+        figures = "  ".join("      -" if row[key] is None else f"{row[key]:7.3f}" for key in FIGURES)
+        marks = "".join(f"  @{alias}" for alias, number in sorted(named.items()) if number == row["version"])
+        print(f"{row['version']:>7}  {row['created']}  {row['verdict']:<11}  {figures}{marks}")
+
+
+def history(as_json: AsJson = False) -> None:
+    """Show each move of the champion: who, when and why."""
+    from ..tracking.history import read_history
+
+    moves = read_history(_open_registry())
+    if as_json:
+        print(json.dumps([asdict(move) for move in moves]))
+    else:
+        print("\n".join(map(_describe, moves)) or "There has been no champion yet.")
+
+
+def promote(version: Annotated[int, Argument(help="Its number.")], reason: Reason) -> None:
+    """Make a version the champion, whatever the gate said."""
+    from ..tracking.history import promote_by_hand
+
+    _announce(promote_by_hand(_open_registry(), version, _who(), reason))
+
+
+def rollback(reason: Reason) -> None:
+    """Go back to the champion before. The gate will not promote the present one again."""
+    from ..tracking.history import roll_back
+
+    _announce(roll_back(_open_registry(), _who(), reason))
+
+
+def _open_registry() -> str:
+    """Returns the workspace's model name."""
+    from ..tracking.store import connect, model_name, store_exists
+    from ..workspace.layout import find_workspace, holds_demo
+
+    workspace = find_workspace()
+    if not store_exists(workspace):
+        raise BagsightError(f"Nothing has been trained in {workspace} yet. Run `dvc repro`.")
+    connect(workspace)
+    return model_name(holds_demo(workspace))
+
+
+def _who() -> str:
+    from ..workspace.tools import git
+
+    return git(Path(), "config", "user.name", check=False) or getpass.getuser()
+
+
+def _describe(move: "Move") -> str:
+    return f"{move.when}  {move.before or 'none'} -> {move.after}  {move.action}, by {move.who}: {move.why}"
+
+
+def _announce(move: "Move") -> None:
+    print(f"{_describe(move)}\nA server that is running keeps its model until you start it again.")

@@ -1,0 +1,40 @@
+"""pipelines/ablation/params.yaml: which arms run, with which seeds, and for how long."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from ..detector.arms import ARMS
+from ..params import Positive, Rate, Section, Seed, parse_document, read_yaml
+from ..workspace.layout import ABLATION_PARAMS
+
+
+def _check_arm(name: str) -> str:
+    if name not in ARMS:
+        raise ValueError(f"there is no arm {name!r}; the arms are {', '.join(ARMS)}")
+    return name
+
+
+ArmName = Annotated[str, AfterValidator(_check_arm)]
+
+
+class Ablation(Section):
+    format: Literal[1]
+    steps: Positive
+    ratio: Rate
+    arms: list[ArmName] = Field(min_length=1)
+    seeds: list[Seed] = Field(min_length=1)
+    repeated_arms: list[ArmName]
+    more_seeds: list[Seed]
+
+    def seeds_by_arm(self) -> dict[str, list[int]]:
+        seeds = {arm: self.seeds * (arm in self.arms) + self.more_seeds * (arm in self.repeated_arms) for arm in ARMS}
+        return {arm: each for arm, each in seeds.items() if each}
+
+
+def load_ablation() -> Ablation:
+    return parse_document(Ablation, read_yaml(ABLATION_PARAMS), ABLATION_PARAMS)
+
+
+def arm_folder(arm: str, seed: int) -> str:
+    return f"ablation/arms/{arm}-{seed}"

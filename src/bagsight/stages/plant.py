@@ -1,0 +1,37 @@
+"""Make the planted-threat tests of the validation and the test split, each from its own scans alone."""
+
+from ..params import Params
+from ..progress import say, warn
+from ..report.pictures import grid, with_boxes
+from ..scans.manifest import THREAT
+from ..synthesis.colour_table import load_colour_table
+from ..synthesis.cutouts import choose_boxes, cut_out
+from ..synthesis.harmless import harmless_objects
+from ..synthesis.patches import boxes_with_scans, read_patches
+from ..synthesis.planting import plant
+from ..synthesis.segmentation.segmenter import load_segmenter
+from ..workspace.layout import CUTOUTS
+from .outputs import stage_manifest, stage_outputs
+
+SHOWN = 12
+MAX_BOXES_A_CLASS = 500
+
+
+def run(params: Params) -> None:
+    manifest, segmenter, colours = stage_manifest("split", params), load_segmenter(CUTOUTS), load_colour_table(CUTOUTS)
+    with stage_outputs("plant", manifest.simulated) as out:
+        for name in ("val", "test"):
+            split = manifest.of_split(name)
+            patches = read_patches(split, choose_boxes(boxes_with_scans(split), MAX_BOXES_A_CLASS))
+            cutouts, _ = cut_out(patches, segmenter.find, colours)
+            sprites = cutouts + harmless_objects(split, colours) if cutouts else []
+            # The split's seed, so that runs with other seeds take the same test.
+            planted = plant(split, sprites, params.planting.threats, colours, params.split.seed, out.files / name)
+            planted.save(out.files / name)
+            paths = planted.scans.path[:: max(len(planted.scans) // SHOWN, 1)][:SHOWN]
+            grid([with_boxes(planted, path, 360) for path in paths], 4, 360).save(out.plots / f"{name}.png")
+            threats = int((planted.scans.status == THREAT).sum())
+            out.metrics[name] = {"cutouts": len(cutouts), "threats": threats, "harmless": len(planted.scans) - threats}
+            say(f"{name}: {threats:,} threats planted, from {len(cutouts):,} cut-outs.")
+            if not threats:
+                warn(f"the {name} split has no clean cut-out that fits a benign bag, so blind spots go unmeasured.")

@@ -1,0 +1,116 @@
+"""The gate at work on the registry: both models are run afresh, each with its own logged code and threshold."""
+
+import pandas as pd
+
+from ..detector.batch_inference import detection_table
+from ..detector.inference import Detection
+from ..detector.spec import MIN_SCORE
+from ..errors import bullets
+from ..evaluation.evidence import Findings, HeldOut, weigh
+from ..evaluation.gate import (
+    KEPT,
+    PASSED,
+    PROMOTED,
+    Verdict,
+    compare,
+    no_gain,
+    significant_losses,
+    too_few_to_compare,
+    under_the_floors,
+)
+from ..evaluation.measures import measure
+from ..params import Params
+from ..progress import track
+from ..scans.decoding import read_image_bytes
+from ..scans.manifest import Manifest
+from ..scans.seen import bags_seen
+from .history import GATE, move_champion, rolled_back
+from .logged_model import LoggedModel
+from .registry import CHAMPION, Version, aliases, annotate, find_version, list_versions
+
+BY_HAND = "`bagsight models promote` overrides the gate"
+
+
+def gate(candidate: Version, val: Manifest, test: HeldOut, params: Params, hold: str | None) -> Verdict:
+    """`hold` says why this run may move no champion."""
+    champion, model = find_version(candidate.name, CHAMPION), LoggedModel(candidate.uri)
+    verdict = Verdict(candidate.name, candidate.number, champion.number if champion else None)
+    findings = _findings(model, test, "the candidate")
+    evidence = weigh(test, findings, model.classes)
+    verdict.objections = under_the_floors(evidence, params.threshold.target_tpr, params.gate)
+    notes = [] if evidence.planted.located else ["no threat could be planted, so that floor went unchecked"]
+    if verdict.champion == candidate.number:
+        verdict.verdict, verdict.reasons = KEPT, ["it is the champion already", *verdict.objections]
+        return verdict
+
+    verdict.objections += _taken_back(candidate)
+    if champion:
+        verdict.objections += _against_champion(verdict, model, findings, LoggedModel(champion.uri), val, test)
+    if aliases(candidate.name).get(CHAMPION) != verdict.champion:
+        verdict.objections.append("the champion changed while the gate ran; `dvc repro -f -s promote` judges again")
+    verdict.reasons = [*(verdict.objections or _merits(verdict)), *notes]
+    if not verdict.objections:
+        verdict.verdict = PASSED if hold else PROMOTED
+        verdict.reasons += [hold] if hold else []
+    annotate(candidate, {"verdict": verdict.verdict, "reasons": bullets(verdict.reasons)})
+    if verdict.verdict == PROMOTED:
+        move_champion(candidate, PROMOTED, GATE, "; ".join(verdict.reasons))
+    return verdict
+
+
+def _taken_back(candidate: Version) -> list[str]:
+    same = [version.number for version in list_versions(candidate.name) if version.weights == candidate.weights]
+    return [
+        f"{move.who} rolled these weights back as version {number}, on {move.when}: {move.why}"
+        for number, move in rolled_back(candidate.name).items()
+        if number in same
+    ]
+
+
+def _against_champion(
+    verdict: Verdict, model: LoggedModel, findings: Findings, champion: LoggedModel, val: Manifest, test: HeldOut
+) -> list[str]:
+    if dropped := sorted(set(champion.classes) - set(model.classes)):
+        return [f"the champion detects {', '.join(dropped)}, which the candidate has no class for; {BY_HAND}"]
+    # Validation scans set a threshold, so a test may hold none of them either.
+    seen = pd.concat([model.seen(), champion.seen()])
+    new_test = test.without_bags(bags_seen(test.real, seen))
+    new_val = val.where(~val.scans.group.isin(bags_seen(val, seen[seen.split == "train"])))
+    if too_few := too_few_to_compare(new_test.real, test.real, "test") or too_few_to_compare(
+        new_val, val, "validation"
+    ):
+        return [f"{too_few[0]}; {BY_HAND}"]
+
+    theirs = _findings(champion, new_test, "the champion")
+    verdict.comparison = compare(weigh(new_test, findings, model.classes), weigh(new_test, theirs, model.classes))
+    verdict.compared_scans = len(new_test.real.scans)
+    verdict.objectives = [
+        measure(new_val, _detect(each, new_val, f"Validating {who}"), model.classes, each.threshold).objective()
+        for each, who in ((model, "the candidate"), (champion, "the champion"))
+    ]
+    return no_gain(*verdict.objectives) + significant_losses(verdict.comparison)
+
+
+def _merits(verdict: Verdict) -> list[str]:
+    if not verdict.objectives:
+        return ["it passes the floors", "there was no champion to compare it with"]
+    ours, theirs = verdict.objectives
+    return [
+        "it passes the floors",
+        f"its objective on validation is {ours:.4f}, to the champion's {theirs:.4f}",
+        f"it has no significant loss on the {verdict.compared_scans:,} test scans that are new to both",
+    ]
+
+
+def _findings(model: LoggedModel, test: HeldOut, who: str) -> Findings:
+    real, planted = _detect(model, test.real, f"Testing {who}"), _detect(model, test.planted, f"Planted, for {who}")
+    return Findings(real, planted, model.threshold)
+
+
+def _detect(model: LoggedModel, manifest: Manifest, label: str) -> pd.DataFrame:
+    def detect(path: str) -> list[Detection]:
+        return [
+            Detection(**each) for each in model.predict(read_image_bytes(manifest.root / path), MIN_SCORE)["threats"]
+        ]
+
+    return detection_table((path, detect(path)) for path in track(manifest.scans.path, label, len(manifest.scans)))

@@ -1,0 +1,61 @@
+"""From a study's runs to a choice, and to what may be said of it."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..evaluation.intervals import student_95
+
+
+@dataclass(frozen=True)
+class Choice:
+    trial: int
+    # The best rival's mean objective over that of ratio 0, and the most that seeds alone would explain.
+    gain: float | None
+    margin: float | None
+    # The objective's standard deviation between seeds.
+    noise: float | None
+    beats_ratio_0: bool
+    reason: str
+
+
+def best_trial(runs: pd.DataFrame, planted_aim: float) -> int:
+    """The best objective among those that reach the aim. If none does, the one nearest to it."""
+    means = _means(runs, planted_aim)
+    return int(means.sort_values(["shortfall", "objective", "ratio"], ascending=[True, False, True]).index[0])
+
+
+def choose(runs: pd.DataFrame, planted_aim: float) -> Choice:
+    """Trial 0 has ratio 0. It stays unless a rival beats it by more than noise, or it leaves blind spots."""
+    runs = runs.dropna(subset="objective")
+    if not (runs.ratio > 0).any():
+        return Choice(0, None, None, None, False, "No other ratio than 0 was tried.")
+    rival = best_trial(runs[(runs.ratio > 0) & (runs.repeat == 0)], planted_aim)
+    means, pair = _means(runs, planted_aim), runs[runs.trial.isin([0, rival])]
+    gain, seeds = float(means.objective[rival] - means.objective[0]), len(pair) // 2
+    noise = math.sqrt(pair.groupby("trial").objective.var().mean())
+    margin = student_95(len(pair) - 2) * noise * math.sqrt(2 / seeds)
+    # The rival was picked for its first score, so the repeats alone must agree.
+    afresh = pair[pair.repeat > 0].groupby("trial").objective.mean()
+    beats = bool(gain > margin and afresh[rival] > afresh[0])
+
+    name = f"ratio {means.ratio[rival]:.2f}"
+    figures = f"{gain:+.3f}, where seeds alone explain up to {margin:.3f}"
+    reason = (
+        f"{name.capitalize()} beats ratio 0: {figures}."
+        if beats
+        else f"No ratio beats 0 by more than the noise. The best, {name}, gives {figures}."
+    )
+    closer = means.shortfall[0] - means.shortfall[rival]
+    if closer:
+        reason += (
+            f" {name.capitalize() if closer > 0 else 'Ratio 0'} is taken for its planted threats: {name} locates "
+            f"{means.planted[rival]:.0%} and ratio 0 {means.planted[0]:.0%}, with an aim of {planted_aim:.0%}."
+        )
+    return Choice(rival if closer > 0 or (beats and not closer) else 0, gain, margin, noise, beats, reason)
+
+
+def _means(runs: pd.DataFrame, planted_aim: float) -> pd.DataFrame:
+    means = runs.dropna(subset="objective").groupby("trial")[["ratio", "objective", "planted"]].mean()
+    return means.assign(shortfall=(planted_aim - means.planted).clip(lower=0).fillna(0))

@@ -1,0 +1,116 @@
+"""Two clones, a git and a DVC remote, and a real MLflow server."""
+
+import base64
+import json
+import subprocess
+from unittest import mock
+
+import mlflow
+import pytest
+import requests
+from builders import simulated_set
+from servers import environment, mlflow_server
+
+from bagsight.params import read_yaml
+from bagsight.workspace.batches import add_batch
+from bagsight.workspace.creation import TEMPLATE, create_workspace
+from bagsight.workspace.editing import apply_preset, editing_params
+from bagsight.workspace.tools import dvc, git
+
+pytestmark = pytest.mark.xdist_group("retraining")
+
+# Thirty steps make no detector. This is about the chain, so it needs a champion all the same.
+TINY = {
+    "classes": {"keep": ["gun"], "merge": {"knife": "gun"}},
+    "cutouts": {"segmenter_steps": 10},
+    "dcgan": {"iterations": 0},
+    "cyclegan": {"iterations": 0},
+    "quality": {"weights": "random"},
+    "synthesis": {"scans": 0},
+    "planting": {"threats": 2},
+    "detector": {"weights": "random", "steps": 30, "batch_size": 2, "proposals": 16, "scale": 0.3, "window_px": 96},
+    "gate": {"max_fpr": 1.0, "min_planted": 0.0},
+    "threshold": {"target_tpr": 0.5},
+}
+
+
+def sign(clone):
+    git(clone, "config", "user.name", "test")
+    git(clone, "config", "user.email", "test@example.com")
+
+
+def publish(clone):
+    git(clone, "add", "--all")
+    git(clone, "commit", "--message", "Add scans")
+    dvc(clone, "push", "data.dvc")
+    git(clone, "push", "--set-upstream", "origin", "HEAD")
+
+
+def retrain(clone, *options, **variables):
+    """The exit code, and the job's summary."""
+    summary = clone.parent / "summary.md"
+    summary.write_text("")
+    variables |= {"CI": "true", "GITHUB_STEP_SUMMARY": str(summary)}
+    result = subprocess.run([clone / "scripts/retrain.sh", *options], env=environment(**variables), check=False)
+    return result.returncode, summary.read_text()
+
+
+def test_a_batch_pushed_in_one_clone_becomes_the_served_champion_from_another(tmp_path):
+    desk, runner = tmp_path / "desk", tmp_path / "runner"
+    create_workspace(desk, None, None)
+    sign(desk)
+    git(tmp_path, "clone", "--bare", "desk", "origin.git")
+    git(desk, "remote", "add", "origin", str(tmp_path / "origin.git"))
+    dvc(desk, "remote", "add", "--default", "store", str(tmp_path / "dvc-store"))
+    scans = simulated_set(tmp_path / "monday", threats=40, benign=14)
+    add_batch(desk, scans)
+    with editing_params(desk) as params:
+        apply_preset(params, desk, "demo")
+        for section, values in TINY.items():
+            params[section].update(values)
+    publish(desk)
+    git(tmp_path, "clone", "origin.git", "runner")
+    sign(runner)
+
+    code, summary = retrain(runner, "--judge-only", MLFLOW_TRACKING_URI="")
+    assert code == 0, summary
+    assert "Passed, but not promoted" in summary and "no lasting MLflow store" in summary
+    assert git(tmp_path / "origin.git", "log", "-1", "--format=%s") == "Add scans"
+
+    command = "server --workers 1 --backend-store-uri sqlite:///server.db"
+    with mlflow_server(command, tmp_path, tmp_path / "log", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as store:
+        code, summary = retrain(runner, "--commit", MLFLOW_TRACKING_URI=store)
+        assert (code, "Promoted: version 1 is the champion" in summary) == (0, True), summary
+        git(desk, "pull")
+        dvc(desk, "pull")
+        assert "Promoted" in (desk / "outputs/report/report.html").read_text()
+        assert len(json.loads((desk / "split-ledger.json").read_text())["splits"]) == 54
+
+        command = "models serve -m models:/bagsight@champion --env-manager local"
+        with mlflow_server(command, desk, tmp_path / "served", MLFLOW_TRACKING_URI=store) as served:
+            image = base64.b64encode((scans / "JPEGImage/P00001.jpg").read_bytes()).decode()
+            answer = requests.post(f"{served}/invocations", json={"dataframe_records": [{"image": image}]}, timeout=99)
+        assert set(answer.json()["predictions"][0]) == {"alarm", "score", "threats"}
+
+        with mock.patch("bagsight.simulation.recipe.COUNT_SHARES", [0, 0, 0, 0, 1]):
+            add_batch(desk, simulated_set(tmp_path / "tuesday", threats=25, benign=0, seed=1))
+        publish(desk)
+        git(runner, "pull")
+        code, summary = retrain(runner, "--commit", MLFLOW_TRACKING_URI=store)
+        assert code != 0 and "Retraining stopped" in summary
+        assert "Validation failed" in summary and "threats per scan" in summary
+        client = mlflow.MlflowClient(store, store)
+        assert client.get_registered_model("bagsight").aliases == {"champion": "1", "candidate": "1"}
+
+
+def test_no_expression_reaches_a_shell_and_only_the_retraining_job_may_write():
+    workflow = read_yaml(TEMPLATE / "dot-github/workflows/retrain.yml")
+    assert set(workflow["on"]) == {"push", "pull_request", "schedule", "workflow_dispatch"}
+    assert workflow["permissions"] == {}
+    jobs = workflow["jobs"]
+    assert {name: job["permissions"] for name, job in jobs.items()} == {
+        "judge": {"contents": "read"},
+        "retrain": {"contents": "write"},
+    }
+    assert [step["run"] for job in jobs.values() for step in job["steps"] if "${{" in step.get("run", "")] == []
+    assert jobs["judge"]["steps"][-1]["run"].endswith("--judge-only")
