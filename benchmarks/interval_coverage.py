@@ -60,7 +60,6 @@ def coverage(draws, rescans, replicates=400, true_bags=100_000):
         first, second = simulate(rng, 60, 50, rescans)
         ours, theirs = resample(first, replicates), resample(second, replicates)
         found = {name: each for name, each in ours.estimates().items() if name in FIGURES}
-        found |= {"tpr": first.tpr, "fpr": first.fpr}
         found |= {f"gain in {name}": ours.gain_over(theirs, name) for name in GAINS}
         found["precision at 1 in 100"] = at_prevalence(first.tpr, first.fpr, 100).precision
         covered.append({name: float(each.low <= known[name] <= each.high) for name, each in found.items()})

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 # No test may write to a developer's own tracking server, or be kept from promoting by the pull request that runs it.
-for variable in ("MLFLOW_TRACKING_URI", "GITHUB_EVENT_NAME", "BAGSIGHT_HOLD"):
-    os.environ.pop(variable, None)
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("GITHUB_EVENT_NAME", None)
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 from builders import simulated_set

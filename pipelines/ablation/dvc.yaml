@@ -1,5 +1,6 @@
 # dvc repro pipelines/ablation/dvc.yaml
 # The ${...} values come from the params.yaml beside this file.
+# The figures are in MLflow and the tables. As DVC metrics, they would be missed wherever this has not been run.
 vars:
   - code: .bagsight/code
 
@@ -34,9 +35,6 @@ stages:
         - pipelines/ablation/params.yaml: [steps, ratio]
       outs:
         - outputs/ablation/arms/${item.arm}-${item.seed}
-      metrics:
-        - metrics/ablation/arms/${item.arm}-${item.seed}.json:
-            cache: false
 
   repeat:
     matrix:
@@ -59,5 +57,3 @@ stages:
       - ${code}/scans/boxes.py
     outs:
       - outputs/ablation/tables
-    metrics:
-      - metrics/ablation/tables.json: {cache: false}

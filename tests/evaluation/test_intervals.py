@@ -87,5 +87,5 @@ def test_a_difference_between_recipes_carries_the_noise_between_seeds():
     lucky, usual = recipe(360), recipe(280, 320, 360)
     noise = seed_variances([lucky, usual])
     assert noise["tpr"] == pytest.approx(0.1**2)
-    assert usual.estimates()["tpr"].value == pytest.approx(0.8)
+    assert usual.mean.estimates()["tpr"].value == pytest.approx(0.8)
     assert lucky.gains_over(usual, {})["tpr"].low > 0 > lucky.gains_over(usual, noise)["tpr"].low

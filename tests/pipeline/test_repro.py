@@ -13,7 +13,7 @@ pytestmark = pytest.mark.xdist_group("pipeline")
 
 
 def stale_stages(workspace):
-    return set(json.loads(workspace.run("dvc", "status", "--json")))
+    return set(json.loads(workspace.run("dvc", "status", "--json", "dvc.yaml")))
 
 
 def test_the_run_ends_with_a_champion_and_the_command_that_serves_it(trained):

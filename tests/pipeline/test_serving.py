@@ -54,7 +54,9 @@ def test_eight_clients_at_once_get_the_answers_of_predict(server, predict, scans
 
 def test_boxes_are_in_the_pixels_of_the_image_that_was_sent(server, scans, tmp_path):
     def boxes(left, top):
-        pixels = np.pad(np.asarray(Image.open(scans[0])), [(top, 100), (left, 100), (0, 0)], mode="edge")
+        pixels = np.pad(
+            np.asarray(Image.open(scans[0])), [(top, 400 - top), (left, 600 - left), (0, 0)], constant_values=255
+        )
         Image.fromarray(pixels).save(tmp_path / "padded.png")
         answer = server(encoded((tmp_path / "padded.png").read_bytes()), params={"threshold": 0.01})
         return np.array([threat["box"] for threat in answer.json()["predictions"][0]["threats"]])

@@ -33,6 +33,7 @@ pytestmark = pytest.mark.xdist_group("registry")
 NAME = "bagsight-demo"
 SETTINGS = PARAMS.detector.model_copy(
     update={"backbone": "resnet10t", "batch_size": 4, "window_px": 96, "turns": "quarter", "proposals": 32, "scale": 1}
+    | {"views": 1}
 )
 SPEC = DetectorSpec(["gun"], **SETTINGS.model_dump(include={field.name for field in fields(DetectorSpec)}))
 

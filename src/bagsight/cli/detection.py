@@ -95,8 +95,13 @@ def score(
     ] = False,
 ) -> None:
     """Measure any detector's detections against labelled scans."""
+    from ..evaluation.bootstrap import resample
     from ..evaluation.scoring import score_detections
     from ..report.summaries import describe_measures
 
     measures = score_detections(data, detections, threshold, skip_unreadable)
-    print(json.dumps(measures.as_json()) if as_json else describe_measures(measures))
+    if not as_json:
+        print(describe_measures(measures))
+        return
+    estimates = resample(measures).estimates()
+    print(json.dumps({**measures.as_json(), "estimates": {name: each.as_json() for name, each in estimates.items()}}))

@@ -28,6 +28,7 @@ def train_steps(
     network.to(device)
     if pretrained:
         _freeze_stem(network)
+        _freeze_depthwise(network)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimizer = _optimizer(trained, params)
     steps = math.ceil(len(plan) / params.batch_size)
@@ -70,3 +71,10 @@ def _freeze_stem(network: FasterRCNN) -> None:
     ]
     for parameter in list(body.parameters())[: max(inside, default=-1) + 1]:
         parameter.requires_grad_(False)
+
+
+def _freeze_depthwise(network: FasterRCNN) -> None:
+    """Their gradients are slow to compute, and validation is no worse without them."""
+    for module in network.backbone.body.modules():
+        if isinstance(module, nn.Conv2d) and 1 < module.groups == module.in_channels:
+            module.requires_grad_(False)

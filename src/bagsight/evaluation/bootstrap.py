@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..scans.manifest import BENIGN, THREAT
 from .average_precision import average_precision, coco_average_precision
-from .intervals import Estimate, difference_from_bootstrap, effective_size, share_from_bootstrap
+from .intervals import Estimate, difference_from_bootstrap, effective_size, rate_interval, share_from_bootstrap
 from .matching import Ranking
 from .measures import Measures
 from .miss_rate import log_average_miss_rate
@@ -17,6 +17,9 @@ REPLICATES = 400
 FIXED_TPRS, FIXED_FPRS = (90, 95, 99), (1, 5, 10)
 # A fixed rate needs this many bags on its rare side. 1% of 80 bags is none.
 MIN_BAGS_BEYOND = 2
+PLANTED = "planted"
+# These keep their Wilson intervals. Their replicates serve differences alone.
+RATES = ("tpr", "fpr", PLANTED)
 MEANS = {"ap50": "map50", "coco_ap": "coco_map", "lamr": "mean_lamr", "localisation": "mean_localisation"}
 
 
@@ -31,7 +34,9 @@ class Resampled:
 
     def estimates(self) -> dict[str, Estimate]:
         return {
-            name: share_from_bootstrap(float(self.values[name]), self.replicates[name].to_numpy(), groups)
+            name: rate_interval(float(self.values[name]), groups)
+            if name in RATES
+            else share_from_bootstrap(float(self.values[name]), self.replicates[name].to_numpy(), groups)
             for name, groups in self.groups.items()
         }
 

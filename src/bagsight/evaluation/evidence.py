@@ -6,15 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..scans.manifest import Manifest
-from .bootstrap import Resampled, resample, resample_share
+from ..scans.manifest import THREAT, Manifest
+from .bootstrap import PLANTED, Resampled, resample, resample_share
 from .breakdowns import by_size
 from .intervals import Estimate
 from .measures import Measures, measure
 from .planted import Planted, judge_planted
 from .prevalence import ONE_IN, AtPrevalence, at_prevalence
-
-PLANTED = "planted"
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,9 @@ class HeldOut:
 
     real: Manifest
     planted: Manifest
+
+    def without_harmless(self) -> "HeldOut":
+        return HeldOut(self.real, self.planted.where(self.planted.scans.status == THREAT))
 
     def without_bags(self, groups: set[str]) -> "HeldOut":
         plants = self.planted.scans
@@ -53,9 +54,8 @@ class Evidence:
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
-        """Rates keep their Wilson intervals. What is absent is not measurable."""
-        rates = {"tpr": self.measures.tpr, "fpr": self.measures.fpr, PLANTED: self.planted.located}
-        estimates = self.resampled.estimates() | {name: each for name, each in rates.items() if each}
+        """What is absent is not measurable."""
+        estimates = self.resampled.estimates()
         if (roc := self.measures.roc) and "fpr_at_tpr.90" in estimates:
             # A threshold of 0 would count what was not detected.
             threshold = max(float(roc.thresholds[roc.first_reaching(0.9)]), 1e-9)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from ..params import GateParams
 from ..scans.manifest import BENIGN, THREAT, Manifest
-from .evidence import PLANTED, Evidence
+from .bootstrap import PLANTED
+from .evidence import Evidence
 from .intervals import Estimate
 from .measures import MIN_MEASURABLE_BAGS
 

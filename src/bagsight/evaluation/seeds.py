@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from .bootstrap import Resampled
-from .intervals import Estimate, rate_interval
+from .intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,6 @@ class Seeds:
         values = pd.concat([run.values for run in self.runs], axis=1).mean(axis=1)
         replicates = pd.concat([run.replicates for run in self.runs]).groupby(level=0).mean()
         return Resampled(values, replicates, self.runs[0].groups)
-
-    def estimates(self) -> dict[str, Estimate]:
-        """The intervals are those of the test scans. The seeds' own spread is in `gains_over`."""
-        rates = [name for name in ("tpr", "fpr", "planted") if name in self.mean.groups]
-        wilson = {name: rate_interval(float(self.mean.values[name]), self.mean.groups[name]) for name in rates}
-        return self.mean.estimates() | wilson
 
     def gains_over(self, other: "Seeds", seed_variance: dict[str, float]) -> dict[str, Estimate]:
         share = 1 / len(self.runs) + 1 / len(other.runs)

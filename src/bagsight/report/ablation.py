@@ -21,7 +21,7 @@ def write_ablation(
     about: dict[str, Any],
     out: Path,
 ) -> None:
-    estimates = {title: arm.estimates() for title, arm in arms.items()}
+    estimates = {title: arm.mean.estimates() for title, arm in arms.items()}
     figures = dict.fromkeys(name for each in estimates.values() for name in each)
     text = render(
         "ablation.md",

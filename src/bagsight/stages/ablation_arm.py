@@ -3,14 +3,14 @@
 from ..detector.arms import ARMS, DEFAULT
 from ..detector.inference import Detector
 from ..evaluation.evidence import Findings, weigh
-from ..files import write_json
+from ..files import building, write_json
 from ..params import Params
 from ..progress import say, warn
 from ..report.summaries import describe_headline
 from ..tracking.runs import LossCurve, start_run
 from .ablation_plan import arm_folder, load_ablation
 from .fitting import Fitting, chosen_mix, mix_params, validation_metrics
-from .outputs import held_out, marked, save_findings, stage_outputs
+from .outputs import held_out, marked, save_findings
 
 
 def run(params: Params, name: str, seed: str) -> None:
@@ -19,12 +19,12 @@ def run(params: Params, name: str, seed: str) -> None:
     settings, mix = (params.detector, chosen_mix()) if name == DEFAULT else arm.recipe(params.detector, ablation.ratio)
     settings = settings.model_copy(update={"steps": ablation.steps, "epochs": None})
     params = params.model_copy(update={"seed": int(seed), "detector": settings})
-    fitting, test = Fitting(params, unmixed=name != DEFAULT), held_out("test", params)
+    fitting, test = Fitting(params, unmixed=name != DEFAULT), held_out("test", params).without_harmless()
 
-    with stage_outputs(arm_folder(name, params.seed), test.real.simulated) as out:
+    with building(arm_folder(name, params.seed)) as out:
         if lacking := sorted(set(mix.shares) - set(fitting.pools.synthetic)):
             warn(f"{arm.title} is not run: there are no synthetic scans with {' or '.join(lacking)} threats alone.")
-            write_json(out.files / "validation.json", None)
+            write_json(out / "validation.json", None)
             return
         with start_run(f"ablation-{name}-seed-{seed}", params, fitting.manifest, "detector") as run:
             run.log_params({"arm": arm.title, **mix_params(mix)})
@@ -35,8 +35,7 @@ def run(params: Params, name: str, seed: str) -> None:
             found = fitting.detect(draft, test.real, "Testing"), fitting.detect(draft, test.planted, "Planted")
             findings = Findings(*found, measures.threshold)
             evidence = weigh(test, findings, params.classes.keep)
-            save_findings(findings, out.files)
-            write_json(out.files / "validation.json", validation_metrics(measures)["val"])
-            out.metrics = {**validation_metrics(measures), "test": evidence.headline()}
-            run.log_metrics(out.metrics, ablation.steps)
+            save_findings(findings, out)
+            write_json(out / "validation.json", validation_metrics(measures)["val"])
+            run.log_metrics({**validation_metrics(measures), "test": evidence.headline()}, ablation.steps)
         say(f"{marked(f'{arm.title}, seed {seed}, on the test split', test.real)}:\n{describe_headline(evidence)}")

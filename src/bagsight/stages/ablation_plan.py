@@ -1,12 +1,13 @@
 """pipelines/ablation/params.yaml: which arms run, with which seeds, and for how long."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from ..detector.arms import ARMS
 from ..params import Positive, Rate, Section, Seed, parse_document, read_yaml
-from ..workspace.layout import ABLATION_PARAMS
+from ..workspace.layout import ABLATION, ABLATION_PARAMS
 
 
 def _check_arm(name: str) -> str:
@@ -36,5 +37,5 @@ def load_ablation() -> Ablation:
     return parse_document(Ablation, read_yaml(ABLATION_PARAMS), ABLATION_PARAMS)
 
 
-def arm_folder(arm: str, seed: int) -> str:
-    return f"ablation/arms/{arm}-{seed}"
+def arm_folder(arm: str, seed: int) -> Path:
+    return ABLATION / "arms" / f"{arm}-{seed}"

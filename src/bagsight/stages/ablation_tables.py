@@ -5,21 +5,21 @@ from statistics import fmean
 from ..detector.arms import ARMS, CONTRASTS
 from ..evaluation.evidence import weigh
 from ..evaluation.seeds import Seeds, seed_variances
-from ..files import read_json
+from ..files import building, read_json
 from ..params import Params
 from ..progress import say
 from ..report.ablation import TABLES_FILE, write_ablation
 from ..tracking.runs import start_run
-from ..workspace.layout import OUTPUTS
+from ..workspace.layout import ABLATION
 from .ablation_plan import arm_folder, load_ablation
-from .outputs import held_out, load_findings, stage_manifest, stage_outputs
+from .outputs import held_out, load_findings, stage_manifest
 
 
 def run(params: Params) -> None:
-    ablation, test = load_ablation(), held_out("test", params)
+    ablation, test = load_ablation(), held_out("test", params).without_harmless()
     arms, validation, not_run = {}, {}, []
     for name, seeds in ablation.seeds_by_arm().items():
-        folders, title = [OUTPUTS / arm_folder(name, seed) for seed in seeds], ARMS[name].title
+        folders, title = [arm_folder(name, seed) for seed in seeds], ARMS[name].title
         measured = [read_json(folder / "validation.json") for folder in folders]
         if not all(measured):
             not_run.append(title)
@@ -31,11 +31,10 @@ def run(params: Params) -> None:
     gains = {(a, b): arms[a].gains_over(arms[b], noise) for a, b in pairs if a in arms and b in arms}
 
     with (
-        stage_outputs("ablation/tables", test.real.simulated) as out,
+        building(ABLATION / "tables") as out,
         start_run("ablation-tables", params, stage_manifest("split", params)) as run,
     ):
         about = {"steps": ablation.steps, "simulated": test.real.simulated, "not_run": not_run}
-        write_ablation(arms, gains, validation, noise, about, out.files)
-        out.metrics = {"arms": len(arms), "runs": sum(len(arm.runs) for arm in arms.values())}
-        run.log_folder(out.files)
-    say(f"The tables are in {OUTPUTS}/ablation/tables/{TABLES_FILE}")
+        write_ablation(arms, gains, validation, noise, about, out)
+        run.log_folder(out)
+    say(f"The tables are in {ABLATION}/tables/{TABLES_FILE}")

@@ -29,7 +29,7 @@ def run(params: Params) -> None:
     tags |= {f"test.{name}": f"{each.value:.3f}" for name, each in headline.items() if each}
     annotate(candidate, tags, _description(evidence, manifest))
 
-    verdict = gate(candidate, manifest.of_split("val"), test, params, reason_to_hold())
+    verdict = gate(candidate, manifest.of_split("val"), test.without_harmless(), params, reason_to_hold())
     with stage_outputs("promote", manifest.simulated) as out:
         write_json(out.files / VERDICT.name, asdict(verdict))
         out.metrics = {"passed": not verdict.objections}

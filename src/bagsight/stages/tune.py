@@ -16,7 +16,6 @@ from ..files import building, write_json
 from ..params import Params
 from ..progress import say
 from ..report.charts import study_chart
-from ..scans.manifest import THREAT
 from ..tracking.runs import LossCurve, Run, end_killed_runs, start_run
 from ..tuning.choice import choose
 from ..tuning.ratio_study import Attempt, RatioStudy, Score
@@ -97,8 +96,7 @@ def _shared_start(fitting: Fitting, folder: Path, run: Run) -> FasterRCNN:
 class _Trials:
     def __init__(self, fitting: Fitting, start: FasterRCNN, study: str) -> None:
         self._fitting, self._start, self._study = fitting, start, study
-        planted = held_out("val", fitting.params).planted
-        self._planted = planted.where(planted.scans.status == THREAT)
+        self._planted = held_out("val", fitting.params).without_harmless().planted
         self._one_scan_a_bag = fitting.val.where(~fitting.val.scans.duplicated(["group", "status"]))
 
     def score(self, attempt: Attempt) -> Score | None:

@@ -16,6 +16,7 @@ ABLATION_PARAMS = Path("pipelines/ablation/params.yaml")
 OUTPUTS = Path("outputs")
 PLOTS = Path("plots")
 METRICS = Path("metrics")
+ABLATION = OUTPUTS / "ablation"
 CUTOUTS = OUTPUTS / "cutouts"
 OUTLINES = OUTPUTS / "outlines" / "outlines.parquet"
 NEIGHBOURS = OUTPUTS / "neighbours" / "neighbours.parquet"

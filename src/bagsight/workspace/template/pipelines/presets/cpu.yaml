@@ -49,38 +49,38 @@ synthesis:
   harmless_per_scan: 1.0
 
 tune:
-  trials: 4
-  max_ratio: 1.0
-  warmup_steps: 400
-  repeats: 2
-  steps: 120
+  trials: 6
+  max_ratio: 0.6
+  warmup_steps: 500
+  repeats: 1
+  steps: 150
 
 detector:
-  backbone: resnet18.tv_in1k
+  backbone: convnext_pico.d1_in1k
   fpn_channels: 64
   head_width: 256
   finest_stride: 8
-  coarsest_stride: 32
+  coarsest_stride: 16
   anchor_px: 32
   anchor_ratios: [0.2, 0.5, 1.0, 2.0, 5.0]
   proposals: 64
-  scale: 0.5
+  scale: 0.55
   max_side_px: 1600
   views: 2
-  window_px: 288
-  steps: 3200
+  window_px: 224
+  steps: 6000
   epochs: null
-  batch_size: 4
+  batch_size: 6
   optimizer: adamw
   learning_rate: 0.0005
   momentum: 0.9
   weight_decay: 0.05
   schedule: cosine
-  benign_share: 0.25
+  benign_share: 0.33
   sample_by_bag: true
   balance_classes: true
   flips: true
   turns: any
   overlay_share: 0.3
   scaling: [0.8, 1.25]
-  validations: 2
+  validations: 1

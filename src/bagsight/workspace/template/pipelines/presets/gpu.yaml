@@ -49,14 +49,14 @@ synthesis:
   harmless_per_scan: 1.0
 
 tune:
-  trials: 8
-  max_ratio: 2.0
+  trials: 12
+  max_ratio: 1.0
   warmup_steps: 3000
   repeats: 2
   steps: 1000
 
 detector:
-  backbone: resnet50.tv_in1k
+  backbone: convnext_tiny.in12k_ft_in1k
   fpn_channels: 256
   head_width: 1024
   finest_stride: 4
@@ -67,7 +67,7 @@ detector:
   scale: 1.0
   max_side_px: 2000
   views: 4
-  window_px: 640
+  window_px: 512
   steps: 20000
   epochs: null
   batch_size: 8
@@ -76,7 +76,7 @@ detector:
   momentum: 0.9
   weight_decay: 0.05
   schedule: cosine
-  benign_share: 0.25
+  benign_share: 0.33
   sample_by_bag: true
   balance_classes: true
   flips: true
