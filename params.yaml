@@ -124,5 +124,6 @@ detector:
   flips: true
   turns: any  # or quarter, or none
   overlay_share: 0.3  # of the windows get a faint benign bag laid over them
+  mining_rounds: 2  # how often training looks for its false alarms in benign scans, to learn from them
   scaling: [0.85, 1.2]
   validations: 1  # checkpoints that validation chooses from

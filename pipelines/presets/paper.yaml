@@ -82,5 +82,6 @@ detector:
   flips: true
   turns: none
   overlay_share: 0.0
+  mining_rounds: 0
   scaling: [0.8, 1.25]
   validations: 1

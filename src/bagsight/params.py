@@ -196,6 +196,7 @@ class DetectorParams(Section):
     flips: bool
     turns: Literal["none", "quarter", "any"]
     overlay_share: Share
+    mining_rounds: Count
     scaling: tuple[Rate, Rate]
     validations: Positive
 

@@ -2,6 +2,7 @@ import math
 from collections import Counter
 from dataclasses import fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -15,8 +16,9 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from bagsight.detector.arms import ARMS
-from bagsight.detector.inference import Detector, load_detector
-from bagsight.detector.loading import PreparedScans
+from bagsight.detector.inference import Detection, Detector, load_detector
+from bagsight.detector.loading import PreparedScans, load_batches
+from bagsight.detector.mining import with_hard_negatives
 from bagsight.detector.outlines import ELLIPSE, fit_outlines, hull_of, margin_of
 from bagsight.detector.pools import Example, Pools, training_pools
 from bagsight.detector.preprocessing import prepare
@@ -211,6 +213,26 @@ def test_a_detector_learns_and_answers_in_the_scans_own_pixels_after_saving(tmp_
     box = np.array([[450, 260, 520, 310]])
     best = load_detector(tmp_path, torch.device("cpu")).detect(scan_with_block(box[0], air=200))[0]
     assert pairwise_iou(np.array([best.box]), box)[0, 0] > 0.6
+
+
+def test_mining_shows_the_network_the_place_of_its_false_alarm(tmp_path):
+    """The stand-in detector alarms on one faint spot in a large bag."""
+    scan = np.full((1500, 1500, 3), (240, 200, 130), np.uint8)
+    scan[1200:1230, 300:330] = (240, 100, 130)
+    for name in ("clean", "hard"):
+        Image.fromarray(scan).save(tmp_path / f"{name}.png")
+    clean, hard = (Example(tmp_path / f"{name}.png", name, outlined([]), ()) for name in ("clean", "hard"))
+    scans, threats = PreparedScans(spec_of(DEMO)), examples("threat", 20)
+    alarm = [Detection("gun", 0.7, [300, 1200, 330, 1230])]
+    detector = SimpleNamespace(detect_in=lambda prepared: alarm * (prepared is scans.get(hard.path)))
+    plan = with_hard_negatives([hard, *[clean] * 59, *threats], detector, scans, np.random.default_rng(0))
+    assert all(kept is threat for kept, threat in zip(plan[60:], threats, strict=True))
+    mined = [example for example in plan if example.focus is not None]
+    assert 20 < len(mined) < 40 and {example.bag for example in mined} == {"hard"}
+    windows = [image for images, _ in load_batches(mined, scans, DEMO, 0, torch.device("cpu")) for image in images]
+    assert all((image[1] < 0.5).sum() > 300 for image in windows)
+    silent = SimpleNamespace(detect_in=lambda prepared: [])
+    assert with_hard_negatives([clean], silent, scans, np.random.default_rng(0))[0] is clean
 
 
 def test_backbone_weights_load_from_a_file(tmp_path):

@@ -5,6 +5,7 @@ from builders import PARAMS, detections_of, manifest_of
 
 from bagsight.evaluation.evidence import Findings, HeldOut, weigh
 from bagsight.evaluation.gate import compare, no_gain, significant_losses, too_few_to_compare, under_the_floors
+from bagsight.evaluation.planted import strict_threshold
 
 BOX, ELSEWHERE = (0, 0, 100, 100), (500, 500, 600, 600)
 LABELS = ["gun"] * 60 + ["knife"] * 36 + ["scissors"] * 4
@@ -89,6 +90,10 @@ def test_the_controls_show_a_detector_that_has_learnt_the_paste():
         "harmless_alarm": 0.8,
         "planted_alarm": 1,
     }
+
+
+def test_a_detector_that_alarms_at_everything_gets_a_stricter_threshold_in_a_trial():
+    assert [strict_threshold(model(false_alarms=count).measures) for count in (5, 60)] == [0.5, 0.6]
 
 
 @pytest.mark.parametrize(("width", "located"), [(30, 0), (31, 0.9)])

@@ -130,7 +130,7 @@ def test_a_rollback_holds_through_the_next_repro(trained):
     with editing_params(trained.root) as params:
         params["gate"]["min_planted"] = 1e-9
     log = trained.run("dvc", "repro")
-    assert "Refused: version 1" in log and "test rolled these weights back" in log
+    assert "Refused: version 1" in log and "rolled back as version 1, by test" in log
     assert trained.aliases() == {"champion": 2, "candidate": 1}
     assert "too many misses" in (trained.root / "outputs/report/summary.md").read_text()
     models("promote", "1", "--reason", "for the other tests")

@@ -172,7 +172,7 @@ def test_a_rollback_holds_until_a_person_lifts_it(registry, cli):
     assert cli("models", "rollback", "--reason", why).code == 0
     verdict = registry.judge(good)
     assert (verdict.verdict, aliases(NAME)["champion"]) == ("refused", sloppy.number)
-    assert "rolled these weights back" in verdict.reasons[0] and why in verdict.reasons[0]
+    assert "these weights were rolled back" in verdict.reasons[0] and why in verdict.reasons[0]
     listed = {row["version"]: row for row in json.loads(cli("models", "list", "--json").out)}
     assert listed[good.number]["verdict"] == "rolled back" and "champion" in listed[sloppy.number]["aliases"]
     assert "no earlier champion" in cli("models", "rollback", "--reason", "x").err

@@ -23,6 +23,7 @@ class Arm:
             "flips": self.transformed,
             "scaling": PAPERS_SCALING if self.transformed else (1.0, 1.0),
             "views": 1,
+            "mining_rounds": 0,
             "turns": "none",
             "overlay_share": 0.0,
             "benign_share": ratio / (1 + ratio) if self.benign else 0.0,

@@ -18,6 +18,7 @@ from .transformation import overlay, transform
 
 CACHE_BYTES = 1_500_000_000
 Sample = tuple[torch.Tensor, dict[str, torch.Tensor]]
+Batch = tuple[list[torch.Tensor], list[dict[str, torch.Tensor]]]
 
 
 class PreparedScans:
@@ -59,12 +60,14 @@ class _Plan(Dataset[Sample | BagsightError]):
 
     def _transformed(self, example: Example, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         prepared = self.scans.get(example.path)
-        return transform(prepared.pixels, example.outlines.mapped(prepared.from_scan()), self.params, rng)
+        matrix = prepared.from_scan()
+        focus = None if example.focus is None else matrix @ [*example.focus, 1]
+        return transform(prepared.pixels, example.outlines.mapped(matrix), self.params, rng, focus)
 
 
 def load_batches(
     plan: list[Example], scans: PreparedScans, params: DetectorParams, seed: int, device: torch.device
-) -> Iterator[tuple[list[torch.Tensor], list[dict[str, torch.Tensor]]]]:
+) -> Iterator[Batch]:
     # On a CPU the network needs every core.
     workers = min(core_count(), 8) if device.type == "cuda" else 0
     for batch in DataLoader(_Plan(plan, scans, params, seed), params.batch_size, collate_fn=list, num_workers=workers):

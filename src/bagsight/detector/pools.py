@@ -20,6 +20,8 @@ class Example:
     labels: tuple[str, ...]
     # A benign scan to lay over this one.
     overlay: "Example | None" = None
+    # The x and y in a benign scan that its window must show.
+    focus: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import nn
 from torchvision.models.detection import FasterRCNN
@@ -10,7 +12,9 @@ from torchvision.models.detection import FasterRCNN
 from ..errors import BagsightError
 from ..hardware import find_device, has_fast_bfloat16
 from ..params import DetectorParams
-from .loading import PreparedScans, load_batches
+from .inference import Detector
+from .loading import Batch, PreparedScans, load_batches
+from .mining import with_hard_negatives
 from .network import use_bfloat16
 from .pools import Example
 
@@ -34,7 +38,7 @@ def train_steps(
     steps = math.ceil(len(plan) / params.batch_size)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate_factor(step, steps, params))
 
-    for step, (images, targets) in enumerate(load_batches(plan, scans, params, seed, device), start=1):
+    for step, (images, targets) in enumerate(_batches(network, plan, scans, params, seed, device), start=1):
         use_bfloat16(network.train(), has_fast_bfloat16(device))
         losses = network(images, targets)
         loss = torch.stack(list(losses.values())).sum()
@@ -46,6 +50,24 @@ def train_steps(
         optimizer.step()
         schedule.step()
         yield {"loss": loss.item(), **{name: part.item() for name, part in losses.items()}}
+
+
+def _batches(
+    network: FasterRCNN,
+    plan: list[Example],
+    scans: PreparedScans,
+    params: DetectorParams,
+    seed: int,
+    device: torch.device,
+) -> Iterator[Batch]:
+    """The plan in equal parts. Before each but the first, the network's false alarms are mined."""
+    steps = np.arange(math.ceil(len(plan) / params.batch_size))
+    for number, part in enumerate(filter(len, np.array_split(steps, params.mining_rounds + 1))):
+        examples = plan[part[0] * params.batch_size : (part[-1] + 1) * params.batch_size]
+        if number:
+            draft = Detector(replace(scans.spec, views=1), network, draft=True)
+            examples = with_hard_negatives(examples, draft, scans, np.random.default_rng([seed, number]))
+        yield from load_batches(examples, scans, params, seed + (number << 32), device)
 
 
 def _optimizer(parameters: list[nn.Parameter], params: DetectorParams) -> torch.optim.Optimizer:

@@ -16,7 +16,11 @@ OVERLAY_STRENGTH = (0.2, 0.7)
 
 
 def transform(
-    pixels: np.ndarray, outlines: Outlines, params: DetectorParams, rng: np.random.Generator
+    pixels: np.ndarray,
+    outlines: Outlines,
+    params: DetectorParams,
+    rng: np.random.Generator,
+    focus: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The transformed pixels, the boxes that remain, and which of the given boxes they are."""
     matrix = np.hstack([_turn_and_zoom(params, rng), np.zeros((2, 1))])
@@ -25,7 +29,13 @@ def transform(
     if side := params.window_px:
         # Around one threat or, in a benign scan, around a dense place, where false alarms happen.
         boxes = outlines.mapped(matrix).xyxy()
-        target = boxes[rng.integers(len(boxes))] if len(boxes) else np.tile(matrix[:, :2] @ _dense(pixels, rng), 2)
+        if len(boxes):
+            target = boxes[rng.integers(len(boxes))]
+        elif focus is None:
+            target = np.tile(matrix[:, :2] @ _dense(pixels, rng), 2)
+        else:
+            # Near the middle, so that the whole look-alike shows.
+            target = np.tile(matrix[:, :2] @ focus, 2) + side * np.array([-0.3, -0.3, 0.3, 0.3])
         wanted = rng.uniform(*np.sort([target[2:] - side, target[:2]], axis=0))
         corner = corner + np.rint(np.clip(wanted - corner, np.minimum(size - side, 0), np.maximum(size - side, 0)))
         size = np.array([side, side])

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..scans.boxes import XYXY, pairwise_iou
-from ..scans.manifest import THREAT, Manifest
+from ..scans.manifest import BENIGN, THREAT, Manifest
 from .intervals import Rate, rate
+from .measures import Measures
 
 LOCATED_IOU = 0.3
+STRICT_FPR = 0.1
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,9 @@ def judge_planted(planted: Manifest, detections: pd.DataFrame, before: pd.DataFr
             anywhere.append(scores[rows].max(initial=0))
         objects[f"score{suffix}"], objects[f"scan_score{suffix}"] = on_it, anywhere
     return Planted(objects, threshold)
+
+
+def strict_threshold(measures: Measures) -> float:
+    """For a half-trained detector. At its own low threshold it marks so much that it shows no blind spot."""
+    scans = measures.judged.scans
+    return max(measures.threshold, float(scans.score[scans.status == BENIGN].quantile(1 - STRICT_FPR)))

@@ -28,7 +28,9 @@ class Seeds:
 
 def seed_variances(recipes: list[Seeds]) -> dict[str, float]:
     """Of each figure, pooled over the recipes that have several seeds."""
-    repeated = [pd.DataFrame([run.values for run in each.runs]) for each in recipes if len(each.runs) > 1]
+    repeated = [
+        pd.DataFrame([run.values[list(run.groups)] for run in each.runs]) for each in recipes if len(each.runs) > 1
+    ]
     if not repeated:
         return {}
     squares = pd.concat([(runs - runs.mean()) ** 2 for runs in repeated]).sum()

@@ -49,10 +49,10 @@ class Fitting:
         return network
 
     def train(
-        self, network: FasterRCNN, mix: Mix, steps: int, seed: int, label: str, curve: LossCurve
+        self, network: FasterRCNN, mix: Mix, steps: int, seed: int, label: str, curve: LossCurve, **changes: float
     ) -> Iterator[int]:
-        """Yield the number of each finished step."""
-        settings = self.params.detector
+        """Yield the number of each finished step. `changes` are to the detector's params."""
+        settings = self.params.detector.model_copy(update=changes)
         plan = plan_examples(self.pools, mix, steps * settings.batch_size, settings, seed)
         losses = train_steps(network, plan, self.scans, settings, self.pretrained, seed)
         for step, each in enumerate(track(losses, label, steps), start=1):

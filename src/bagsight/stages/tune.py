@@ -11,7 +11,7 @@ from torchvision.models.detection import FasterRCNN
 
 from ..detector.inference import WEIGHTS_FILE, Detector
 from ..detector.sampling import REAL_ONLY, Mix, mix_as_made, real_per_epoch
-from ..evaluation.planted import judge_planted
+from ..evaluation.planted import judge_planted, strict_threshold
 from ..files import building, write_json
 from ..params import Params
 from ..progress import say
@@ -24,6 +24,8 @@ from .fitting import Fitting, mix_params, validation_metrics
 from .outputs import Outputs, held_out, marked, stage_outputs
 
 DATABASE = "study.db"
+# Of the learning rate. At the full one, a short trial loses more of the shared start than it learns.
+TRIAL_RATE = 0.3
 
 
 def run(params: Params) -> None:
@@ -87,7 +89,8 @@ def _shared_start(fitting: Fitting, folder: Path, run: Run) -> FasterRCNN:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
         return network
     if steps:
-        list(fitting.train(network, REAL_ONLY, steps, fitting.params.seed, "Shared start", LossCurve(run, steps)))
+        curve = LossCurve(run, steps)
+        list(fitting.train(network, REAL_ONLY, steps, fitting.params.seed, "Shared start", curve, mining_rounds=0))
     with building(folder) as saved:
         Detector(fitting.spec, network).save(saved)
     return network
@@ -110,14 +113,15 @@ class _Trials:
             network = copy.deepcopy(self._start)
             draft = Detector(replace(fitting.spec, views=1), network, draft=True)
             seed = params.seed + 1 + attempt.repeat
-            for step in fitting.train(network, attempt.mix, steps, seed, name, LossCurve(run, steps)):
+            gently = {"learning_rate": TRIAL_RATE * params.detector.learning_rate, "mining_rounds": 0}
+            for step in fitting.train(network, attempt.mix, steps, seed, name, LossCurve(run, steps), **gently):
                 if attempt.promising and step == steps // 2 and not attempt.promising(self._glance(draft)):
                     run.set_tag("pruned", "true")
                     say(f"{name}: pruned halfway.")
                     return None
             detections = fitting.detect(draft, fitting.val, "Validating")
             measures, found = fitting.measure(fitting.val, detections), fitting.detect(draft, self._planted, "Planted")
-            located = judge_planted(self._planted, found, detections, measures.threshold).located
+            located = judge_planted(self._planted, found, detections, strict_threshold(measures)).located
             score = Score(measures.objective(), located.value if located else None)
             run.log_metrics({**validation_metrics(measures), "val.planted": score.planted}, steps)
         planted = f", {located.value:.0%} of planted threats located" if located else ""

@@ -61,7 +61,7 @@ def gate(candidate: Version, val: Manifest, test: HeldOut, params: Params, hold:
 def _taken_back(candidate: Version) -> list[str]:
     same = [version.number for version in list_versions(candidate.name) if version.weights == candidate.weights]
     return [
-        f"{move.who} rolled these weights back as version {number}, on {move.when}: {move.why}"
+        f"these weights were rolled back as version {number}, by {move.who} on {move.when}: {move.why}"
         for number, move in rolled_back(candidate.name).items()
         if number in same
     ]

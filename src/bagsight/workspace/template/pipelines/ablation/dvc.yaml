@@ -1,6 +1,7 @@
 # dvc repro pipelines/ablation/dvc.yaml
 # The ${...} values come from the params.yaml beside this file.
-# The figures are in MLflow and the tables. As DVC metrics, they would be missed wherever this has not been run.
+# With metrics or cached outputs, this file would make `dvc metrics` warn and `dvc pull` fail until it has been run.
+# MLflow keeps the figures and the tables.
 vars:
   - code: .bagsight/code
 
@@ -34,7 +35,8 @@ stages:
         - classes.keep
         - pipelines/ablation/params.yaml: [steps, ratio]
       outs:
-        - outputs/ablation/arms/${item.arm}-${item.seed}
+        - outputs/ablation/arms/${item.arm}-${item.seed}:
+            cache: false
 
   repeat:
     matrix:
@@ -56,4 +58,4 @@ stages:
       - ${code}/report
       - ${code}/scans/boxes.py
     outs:
-      - outputs/ablation/tables
+      - outputs/ablation/tables: {cache: false}

@@ -82,5 +82,6 @@ detector:
   flips: true
   turns: any
   overlay_share: 0.3
+  mining_rounds: 2
   scaling: [0.85, 1.2]
   validations: 1

@@ -82,5 +82,6 @@ detector:
   flips: true
   turns: any
   overlay_share: 0.3
+  mining_rounds: 5
   scaling: [0.8, 1.25]
   validations: 5
