@@ -9,7 +9,7 @@ dcgan:
   size_px: 32
   channels: 16
   latent: 32
-  iterations: 500
+  iterations: 350
   batch_size: 16
   learning_rate: 0.001
   betas: [0.5, 0.999]
@@ -24,7 +24,7 @@ cyclegan:
   channels: 12
   outer_kernel_px: 3
   residual_blocks: 2
-  iterations: 200
+  iterations: 120
   epochs: null
   batch_size: 4
   learning_rate: 0.001
@@ -48,15 +48,18 @@ synthesis:
   sampler: joint
   harmless_per_scan: 1.0
 
+planting:
+  threats: 60
+
 tune:
   trials: 3
   max_ratio: 1.0
   warmup_steps: 150
   repeats: 1
-  steps: 50
+  steps: 40
 
 detector:
-  backbone: resnet18.tv_in1k
+  backbone: convnext_atto.d2_in1k
   fpn_channels: 64
   head_width: 256
   finest_stride: 8
@@ -68,11 +71,11 @@ detector:
   max_side_px: 1600
   views: 2
   window_px: 160
-  steps: 1400
+  steps: 800
   epochs: null
   batch_size: 6
   optimizer: adamw
-  learning_rate: 0.0008
+  learning_rate: 0.0006
   momentum: 0.9
   weight_decay: 0.05
   schedule: cosine
@@ -82,6 +85,6 @@ detector:
   flips: true
   turns: any
   overlay_share: 0.3
-  mining_rounds: 2
+  mining_rounds: 1
   scaling: [0.85, 1.2]
   validations: 1

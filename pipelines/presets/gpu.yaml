@@ -48,6 +48,9 @@ synthesis:
   sampler: joint
   harmless_per_scan: 1.0
 
+planting:
+  threats: 500
+
 tune:
   trials: 12
   max_ratio: 1.0

@@ -48,6 +48,9 @@ synthesis:
   sampler: paper
   harmless_per_scan: 0.0
 
+planting:
+  threats: 500
+
 tune:
   trials: 0
   max_ratio: 2.0

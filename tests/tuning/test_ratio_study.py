@@ -83,6 +83,8 @@ def test_planted_threats_constrain_the_choice_and_are_not_its_objective():
 
     blind_at_0 = chosen([0.8, 0.7, 0.6], [0.3, 0.85, 0.99])
     assert (blind_at_0.trial, blind_at_0.beats_ratio_0) == (1, False)
-    assert "taken for its planted threats" in blind_at_0.reason
+    assert "taken because ratio 0 leaves blind spots" in blind_at_0.reason
     assert chosen([0.8, 0.7, 0.6], [0.8, 0.99, 0.99]).trial == 0
     assert chosen([0.6, 0.8, 0.7], [0.9, 0.5, 0.4]).trial == 0
+    assert chosen([0.8, 0.8, 0.6], [0.7, 0.6, 0.5]).trial == 1
+    assert chosen([0.8, 0.7, 0.6], [0.7, 0.6, 0.5]).trial == 0

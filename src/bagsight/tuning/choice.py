@@ -47,13 +47,19 @@ def choose(runs: pd.DataFrame, planted_aim: float) -> Choice:
         if beats
         else f"No ratio beats 0 by more than the noise. The best, {name}, gives {figures}."
     )
-    closer = means.shortfall[0] - means.shortfall[rival]
-    if closer:
+    if means.shortfall[0]:
+        # Blind spots grow with training on real scans alone, so short trials understate them.
+        takes_rival = means.shortfall[rival] < means.shortfall[0] or gain >= -margin
+    else:
+        takes_rival = beats and not means.shortfall[rival]
+    if means.shortfall[[0, rival]].any():
         reason += (
-            f" {name.capitalize() if closer > 0 else 'Ratio 0'} is taken for its planted threats: {name} locates "
-            f"{means.planted[rival]:.0%} and ratio 0 {means.planted[0]:.0%}, with an aim of {planted_aim:.0%}."
+            f" Of the planted threats, ratio 0 locates {means.planted[0]:.0%} and {name} {means.planted[rival]:.0%}, "
+            f"with an aim of {planted_aim:.0%}."
         )
-    return Choice(rival if closer > 0 or (beats and not closer) else 0, gain, margin, noise, beats, reason)
+    if takes_rival and not beats:
+        reason += f" {name.capitalize()} is taken because ratio 0 leaves blind spots."
+    return Choice(rival if takes_rival else 0, gain, margin, noise, beats, reason)
 
 
 def _means(runs: pd.DataFrame, planted_aim: float) -> pd.DataFrame:

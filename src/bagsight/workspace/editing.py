@@ -17,7 +17,7 @@ from ..params import PARAMS_FILE, class_name_for, parse_params, read_yaml
 from ..progress import say, warn
 from .layout import PRESETS
 
-COMPUTE_SECTIONS = ("cutouts", "dcgan", "cyclegan", "quality", "synthesis", "tune", "detector")
+COMPUTE_SECTIONS = ("cutouts", "dcgan", "cyclegan", "quality", "synthesis", "planting", "tune", "detector")
 
 
 @contextmanager

@@ -35,10 +35,6 @@ gate:
   max_fpr: 0.5
   min_planted: 0.4  # the share of planted threats that must be located
 
-planting:
-  threats: 130  # planted in each of the validation and the test split
-  aim: 0.8  # the tuner prefers trials that locate this share
-
 cutouts:
   max_per_class: 120  # boxes that are looked at
   segmenter_px: 64  # the network that finds a mask in a box
@@ -49,7 +45,7 @@ dcgan:
   size_px: 32
   channels: 16  # of the outermost block
   latent: 32
-  iterations: 500  # 0: no DCGAN
+  iterations: 350  # 0: no DCGAN
   batch_size: 16
   learning_rate: 0.001
   betas: [0.5, 0.999]
@@ -64,7 +60,7 @@ cyclegan:
   channels: 12  # of the outermost block
   outer_kernel_px: 3
   residual_blocks: 2
-  iterations: 200  # 0: no CycleGAN
+  iterations: 120  # 0: no CycleGAN
   epochs: null  # in place of iterations
   batch_size: 4
   learning_rate: 0.001
@@ -89,15 +85,19 @@ synthesis:
   sampler: joint  # or paper: the procedure of its section 4.4, which mixes classes too often
   harmless_per_scan: 1.0  # objects projected the same way, without a label
 
+planting:
+  threats: 60  # planted in each of the validation and the test split
+  aim: 0.8  # the tuner prefers trials that locate this share
+
 tune:
   trials: 3  # 0: no study, and an epoch has each synthetic scan once
   max_ratio: 1.0  # synthetic scans for each real one
   warmup_steps: 150  # on real scans; every trial starts from there
   repeats: 1  # more seeds for ratio 0 and its best rival, to measure the noise
-  steps: 50
+  steps: 40
 
 detector:
-  backbone: resnet18.tv_in1k  # any timm model with feature maps
+  backbone: convnext_atto.d2_in1k  # any timm model with feature maps
   weights: imagenet  # or a safetensors file of the backbone, or random
   fpn_channels: 64
   head_width: 256
@@ -110,11 +110,11 @@ detector:
   max_side_px: 1600  # a larger crop is scaled down further
   views: 2  # a scan is looked at from this many sides, and the results are averaged
   window_px: 160  # train on squares of this size; null: on whole scans
-  steps: 1400
+  steps: 800
   epochs: null  # in place of steps
   batch_size: 6
   optimizer: adamw
-  learning_rate: 0.0008
+  learning_rate: 0.0006
   momentum: 0.9
   weight_decay: 0.05
   schedule: cosine
@@ -124,6 +124,6 @@ detector:
   flips: true
   turns: any  # or quarter, or none
   overlay_share: 0.3  # of the windows get a faint benign bag laid over them
-  mining_rounds: 2  # how often training looks for its false alarms in benign scans, to learn from them
+  mining_rounds: 1  # how often training looks for its false alarms in benign scans, to learn from them
   scaling: [0.85, 1.2]
   validations: 1  # checkpoints that validation chooses from

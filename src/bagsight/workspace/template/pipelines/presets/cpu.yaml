@@ -48,6 +48,9 @@ synthesis:
   sampler: joint
   harmless_per_scan: 1.0
 
+planting:
+  threats: 130
+
 tune:
   trials: 6
   max_ratio: 0.6
@@ -68,7 +71,7 @@ detector:
   max_side_px: 1600
   views: 2
   window_px: 224
-  steps: 6000
+  steps: 5600
   epochs: null
   batch_size: 6
   optimizer: adamw
