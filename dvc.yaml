@@ -242,7 +242,7 @@ stages:
       - ${code}/scans/boxes.py
       - ${code}/scans/decoding.py
       - ${code}/scans/crop.py
-    params: [validation]
+    params: [validation, synthesis.sampler]
     outs:
       - outputs/validate_synthetic
     metrics:
@@ -329,6 +329,7 @@ stages:
       - outputs/outlines
       - outputs/plant
       - ${code}/stages/tune.py
+      - ${code}/stages/trials.py
       - ${code}/tuning
       - ${code}/stages/fitting.py
       - ${code}/detector

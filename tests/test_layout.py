@@ -71,7 +71,8 @@ def test_the_served_model_carries_all_the_code_that_it_imports():
 # These move, record or draw results, and compute none. A change to them is not worth retraining for.
 BYSTANDERS = (
     *("errors", "files", "parallel", "params", "progress", "stages/outputs", "workspace/layout", "scans/manifest"),
-    *("tracking/runs", "tracking/store", "report/", "stages/ablation_plan", "scans/folder", "scans/cache"),
+    *("tracking/runs", "tracking/store", "report/"),
+    *("stages/ablation_plan", "stages/held_out", "scans/folder", "scans/cache"),
 )
 # Imported by these stages, but not called in them.
 UNUSED = {

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
@@ -152,3 +153,15 @@ def test_the_ablation_logs_each_arm_writes_its_tables_and_moves_nothing(trained)
     assert figures["Gen", "Base", "fpr"] == pytest.approx(rates["ablation-gen-seed-5"] - base, abs=1e-4)
     assert "| Base | 2 |" in (trained.root / "outputs/ablation/tables/tables.md").read_text()
     assert trained.aliases() == before
+
+
+def test_a_killed_study_resumes_and_its_runs_are_closed(trained):
+    before = {run.info.run_id for run in trained.runs()}
+    with subprocess.Popen(["bagsight", "stage", "tune"], cwd=trained.root, stderr=subprocess.PIPE, text=True) as study:
+        # The second trial is over, so the first is on record.
+        assert any("trial-1-ratio-0.50: validation objective" in line for line in study.stderr)
+        study.kill()
+    assert "Resuming the study" in trained.run("bagsight", "stage", "tune")
+    runs = [(run.info.run_name, run.info.status) for run in trained.runs() if run.info.run_id not in before]
+    assert {status for _, status in runs} == {"FINISHED", "KILLED"}
+    assert [status for name, status in runs if name == "trial-0-ratio-0.00"] == ["FINISHED"]

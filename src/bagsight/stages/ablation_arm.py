@@ -10,7 +10,8 @@ from ..report.summaries import describe_headline
 from ..tracking.runs import LossCurve, start_run
 from .ablation_plan import arm_folder, load_ablation
 from .fitting import Fitting, chosen_mix, mix_params, validation_metrics
-from .outputs import held_out, marked, save_findings
+from .held_out import held_out, save_findings
+from .outputs import marked
 
 
 def run(params: Params, name: str, seed: str) -> None:

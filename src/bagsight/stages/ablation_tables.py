@@ -12,7 +12,8 @@ from ..report.ablation import TABLES_FILE, write_ablation
 from ..tracking.runs import start_run
 from ..workspace.layout import ABLATION
 from .ablation_plan import arm_folder, load_ablation
-from .outputs import held_out, load_findings, stage_manifest
+from .held_out import held_out, load_findings
+from .outputs import stage_manifest
 
 
 def run(params: Params) -> None:

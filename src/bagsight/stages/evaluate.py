@@ -17,7 +17,8 @@ from ..report.summaries import describe_evidence
 from ..tracking.packaging import model_hash
 from ..tracking.runs import model_run
 from ..workspace.layout import MODEL, NEIGHBOURS
-from .outputs import held_out, marked, save_findings, stage_manifest, stage_outputs
+from .held_out import held_out, save_findings
+from .outputs import marked, stage_manifest, stage_outputs
 
 
 def run(params: Params) -> None:

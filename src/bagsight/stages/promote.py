@@ -16,7 +16,8 @@ from ..tracking.registry import annotate, register_candidate
 from ..tracking.runs import model_run, reason_to_hold
 from ..tracking.store import model_name
 from ..workspace.layout import MODEL, OUTPUTS, VERDICT
-from .outputs import data_caveats, held_out, load_findings, marked, stage_manifest, stage_outputs
+from .held_out import data_caveats, held_out, load_findings
+from .outputs import marked, stage_manifest, stage_outputs
 
 
 def run(params: Params) -> None:

@@ -17,7 +17,8 @@ from ..tracking.packaging import model_hash
 from ..tracking.runs import Run, model_run
 from ..tracking.status import describe_status
 from ..workspace.layout import DATA_REPORT, METRICS, MODEL, NEIGHBOURS, OUTPUTS, PLOTS, RUN_REPORT, VERDICT
-from .outputs import data_caveats, held_out, load_findings, stage_manifest, stage_outputs
+from .held_out import data_caveats, held_out, load_findings
+from .outputs import stage_manifest, stage_outputs
 
 LINEAGE = {
     "git_commit": "Git commit",

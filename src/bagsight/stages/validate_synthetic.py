@@ -2,7 +2,7 @@
 
 from ..params import Params
 from ..synthesis.sprites import load_index
-from ..validation.synthetic import validate_synthetic
+from ..validation.synthetic import ACCEPT_AS, validate_synthetic
 from ..workspace.layout import CUTOUTS
 from .outputs import stage_manifest, synthetic_manifest
 from .verdicts import record_outcomes
@@ -16,5 +16,9 @@ WAY_OUT = (
 
 def run(params: Params) -> None:
     train = stage_manifest("split", params).of_split("train")
-    outcomes = validate_synthetic(synthetic_manifest(), train, load_index(CUTOUTS), params.validation)
+    settings = params.validation
+    if params.synthesis.sampler == "paper":
+        # It is known to skew the counts, and was chosen all the same.
+        settings = settings.model_copy(update={"accept": [*settings.accept, ACCEPT_AS]})
+    outcomes = validate_synthetic(synthetic_manifest(), train, load_index(CUTOUTS), settings)
     record_outcomes("validate_synthetic", outcomes, train.simulated, WAY_OUT)
