@@ -238,7 +238,9 @@ def test_mining_shows_the_network_the_place_of_its_false_alarm(tmp_path):
 def test_backbone_weights_load_from_a_file(tmp_path):
     source = timm.create_model("resnet18")
     save_file(source.state_dict(), tmp_path / "model.safetensors")
-    network, pretrained = initial_network(spec_of(DEMO), str(tmp_path / "model.safetensors"), seed=1)
+    network, pretrained = initial_network(
+        spec_of(DEMO, backbone="resnet18"), str(tmp_path / "model.safetensors"), seed=1
+    )
     assert pretrained
     assert torch.equal(network.backbone.body.layer3[1].conv2.weight, source.layer3[1].conv2.weight)
 

@@ -51,7 +51,7 @@ def test_runs_have_telling_names_their_lineage_and_their_curves(trained):
         assert "nearest-cutouts.png" in [each.path for each in trained.client.list_artifacts(gan.info.run_id)]
     assert {"untranslated.kid", "tinted.kid"} <= set(runs["cyclegan-gun"].data.metrics)
     assert 0 < runs["cutouts"].data.metrics["mask_iou"] < 1
-    train = runs[f"train-resnet18-ratio-{runs['tune-ratio'].data.metrics['best_ratio']:.2f}"]
+    train = runs[f"train-convnext_atto-ratio-{runs['tune-ratio'].data.metrics['best_ratio']:.2f}"]
     assert len(trained.client.get_metric_history(train.info.run_id, "loss")) == 30
     assert {"test.map50", "test.tpr", "test.fpr", "val.objective"} <= set(train.data.metrics)
 
