@@ -6,6 +6,7 @@ from builders import PARAMS, detections_of, manifest_of
 from bagsight.evaluation.evidence import Findings, HeldOut, weigh
 from bagsight.evaluation.gate import compare, no_gain, significant_losses, too_few_to_compare, under_the_floors
 from bagsight.evaluation.planted import strict_threshold
+from bagsight.report.summaries import paste_caveats
 
 BOX, ELSEWHERE = (0, 0, 100, 100), (500, 500, 600, 600)
 LABELS = ["gun"] * 60 + ["knife"] * 36 + ["scissors"] * 4
@@ -81,7 +82,10 @@ def test_a_comparison_needs_bags_that_are_new_to_both():
 
 
 def test_the_controls_show_a_detector_that_has_learnt_the_paste():
-    planted = model(false_alarms=5, planted=50, pasted=40).planted
+    evidence = model(false_alarms=5, planted=50, pasted=40)
+    assert "marks 80% of the harmless" in paste_caveats(evidence)[0]
+    assert paste_caveats(model(false_alarms=5, pasted=6)) == []
+    planted = evidence.planted
     assert planted.located.value == 1
     assert {name: rate.value for name, rate in planted.controls().items()} == {
         "unplanted_located": 0.1,

@@ -71,7 +71,9 @@ def test_a_preset_changes_compute_settings_alone_and_keeps_comments(cli, workspa
             before.split,
             before.classes,
         )
-        assert after.detector.backbone.startswith("resnet18" if name == "cpu" else "resnet50")
+        assert after.detector.backbone.startswith(
+            {"cpu": "convnext_pico", "gpu": "convnext_tiny", "paper": "resnet50"}[name]
+        )
     cli("preset", "demo")
     assert load_params() == before
     assert (workspace / "params.yaml").read_text().count("#") == text.count("#")

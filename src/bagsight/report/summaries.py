@@ -39,3 +39,14 @@ def describe_evidence(evidence: Evidence) -> str:
 
 def _planted(evidence: Evidence) -> str:
     return f"Planted and located:    {evidence.planted.located or 'not measurable: no threat could be planted'}"
+
+
+def paste_caveats(evidence: Evidence) -> list[str]:
+    controls = evidence.planted.controls()
+    harmless, unplanted = controls["harmless_located"], controls["unplanted_located"]
+    if not (harmless and unplanted and harmless.low > unplanted.high):
+        return []
+    return [
+        f"The detector also marks {harmless.value:.0%} of the harmless objects that were planted. "
+        "It may respond to the paste itself, so the share of planted threats located may flatter."
+    ]

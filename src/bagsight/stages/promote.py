@@ -8,7 +8,7 @@ from ..evaluation.evidence import Evidence, weigh
 from ..files import read_json, write_json
 from ..params import Params
 from ..progress import say
-from ..report.summaries import describe_headline
+from ..report.summaries import describe_headline, paste_caveats
 from ..scans.manifest import Manifest
 from ..tracking.packaging import model_hash
 from ..tracking.promotion import gate
@@ -39,4 +39,5 @@ def run(params: Params) -> None:
 
 def _description(evidence: Evidence, manifest: Manifest) -> str:
     heading = f"{marked('On the test split', manifest)}, at a threshold of {evidence.measures.threshold:g}:"
-    return "\n".join([heading, describe_headline(evidence), *(f"Caveat: {each}" for each in data_caveats(manifest))])
+    caveats = data_caveats(manifest) + paste_caveats(evidence)
+    return "\n".join([heading, describe_headline(evidence), *(f"Caveat: {each}" for each in caveats)])

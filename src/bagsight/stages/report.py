@@ -12,6 +12,7 @@ from ..files import read_json
 from ..params import Params
 from ..progress import say
 from ..report.run import RunRecord, write_run_report
+from ..report.summaries import paste_caveats
 from ..scans.manifest import SPLITS
 from ..tracking.packaging import model_hash
 from ..tracking.runs import Run, model_run
@@ -42,7 +43,7 @@ def run(params: Params) -> None:
             tuning=read_json(OUTPUTS / "tune" / "reason.json"),
             study_chart=PLOTS / "tune" / "study.png",
             gans=_measured_gans(params),
-            warnings=data_caveats(manifest) + _unmet_expectations(),
+            warnings=data_caveats(manifest) + paste_caveats(evidence) + _unmet_expectations(),
             splits={name: read_json(METRICS / "split.json")[name] for name in SPLITS},
             lineage=_lineage(run, verdict, spec, params),
             params=params.model_dump_json(indent=1),

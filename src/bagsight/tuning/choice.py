@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 import pandas as pd
+from scipy.special import stdtrit
 
-from ..evaluation.intervals import student_95
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,13 @@ def choose(runs: pd.DataFrame, planted_aim: float) -> Choice:
     runs = runs.dropna(subset="objective")
     if not (runs.ratio > 0).any():
         return Choice(0, None, None, None, False, "No other ratio than 0 was tried.")
-    rival = best_trial(runs[(runs.ratio > 0) & (runs.repeat == 0)], planted_aim)
+    rivals = runs[(runs.ratio > 0) & (runs.repeat == 0)]
+    rival = best_trial(rivals, planted_aim)
     means, pair = _means(runs, planted_aim), runs[runs.trial.isin([0, rival])]
     gain, seeds = float(means.objective[rival] - means.objective[0]), len(pair) // 2
     noise = math.sqrt(pair.groupby("trial").objective.var().mean())
-    margin = student_95(len(pair) - 2) * noise * math.sqrt(2 / seeds)
-    # The rival was picked for its first score, so the repeats alone must agree.
+    # The best of many is lucky as well. So the test is stricter with more rivals, and the repeats alone must agree.
+    margin = float(stdtrit(len(pair) - 2, 1 - SIGNIFICANCE / len(rivals))) * noise * math.sqrt(2 / seeds)
     afresh = pair[pair.repeat > 0].groupby("trial").objective.mean()
     beats = bool(gain > margin and afresh[rival] > afresh[0])
 
