@@ -76,9 +76,8 @@ def _against_champion(
     seen = pd.concat([model.seen(), champion.seen()])
     new_test = test.without_bags(bags_seen(test.real, seen))
     new_val = val.where(~val.scans.group.isin(bags_seen(val, seen[seen.split == "train"])))
-    if too_few := too_few_to_compare(new_test.real, test.real, "test") or too_few_to_compare(
-        new_val, val, "validation"
-    ):
+    too_few = too_few_to_compare(new_test.real, test.real, "test") + too_few_to_compare(new_val, val, "validation")
+    if too_few:
         return [f"{too_few[0]}; {BY_HAND}"]
 
     theirs = _findings(champion, new_test, "the champion")
