@@ -10,6 +10,7 @@ stages:
       - params.yaml
     outs:
       - .bagsight/checked: {cache: false, persist: true}
+      - mlruns/.checked: {cache: false, persist: true}
 
   ingest:
     cmd: bagsight stage ingest
@@ -376,7 +377,7 @@ stages:
       - ${code}/scans/scanners.py
       - ${code}/scans/palette.py
       - ${code}/scans/seen.py
-    params: [seed, detector, threshold, classes.keep]
+    params: [seed, detector, classes.keep]
     outs:
       - outputs/train
     metrics:
@@ -384,10 +385,32 @@ stages:
     plots:
       - plots/train: {x: step, y: loss}
 
+  compile:
+    cmd: bagsight stage compile
+    deps:
+      - outputs/train
+      - outputs/split
+      - ${code}/stages/compile.py
+      - ${code}/stages/fitting.py
+      - ${code}/detector
+      - ${code}/evaluation/measures.py
+      - ${code}/evaluation/matching.py
+      - ${code}/evaluation/average_precision.py
+      - ${code}/evaluation/operating_point.py
+      - ${code}/hardware.py
+      - ${code}/scans/decoding.py
+      - ${code}/scans/crop.py
+      - ${code}/scans/boxes.py
+    params: [serving, threshold]
+    outs:
+      - outputs/compile
+    metrics:
+      - metrics/compile.json: {cache: false}
+
   evaluate:
     cmd: bagsight stage evaluate
     deps:
-      - outputs/train
+      - outputs/compile
       - outputs/split
       - outputs/plant
       - outputs/neighbours
@@ -412,7 +435,7 @@ stages:
     cmd: bagsight stage promote
     deps:
       - outputs/evaluate
-      - outputs/train
+      - outputs/compile
       - outputs/split
       - outputs/plant
       - outputs/inspect/summary.json
@@ -437,7 +460,8 @@ stages:
     deps:
       - outputs/promote
       - outputs/evaluate
-      - outputs/train
+      - outputs/compile
+      - metrics/train.json
       - outputs/tune
       - plots/tune
       - outputs/split

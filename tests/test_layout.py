@@ -71,6 +71,7 @@ def test_the_served_model_carries_all_the_code_that_it_imports():
 # These move, record or draw results, and compute none. A change to them is not worth retraining for.
 BYSTANDERS = (
     *("errors", "files", "parallel", "params", "progress", "stages/outputs", "workspace/layout", "scans/manifest"),
+    *("checkpoints", "cluster", "fingerprints", "stages/resuming", "workspace/recovery"),
     *("tracking/runs", "tracking/store", "report/"),
     *("stages/ablation_plan", "stages/held_out", "scans/folder", "scans/cache"),
 )
@@ -83,6 +84,7 @@ UNUSED = {
     "cyclegan": ("weights",),
     "tune": ("scans/scanners", "evaluation/intervals", "evaluation/miss_rate"),
     "train": ("tracking/packaging", "evaluation/intervals", "evaluation/miss_rate", "scans/annotations"),
+    "compile": ("weights", "scans/scanners", "scans/masks", "evaluation/intervals", "evaluation/miss_rate"),
     "evaluate": ("tracking/packaging", "scans/twins", "scans/reading"),
     "report": ("detector", "tracking"),
     "ablation_arm": ("scans/scanners",),

@@ -221,6 +221,18 @@ class PlantingParams(Section):
     aim: Share
 
 
+class ServingParams(Section):
+    runtime: Literal["auto", "openvino", "pytorch"]
+    max_loss: Share
+
+
+class ComputeParams(Section):
+    checkpoint_seconds: Weight
+    cache_gb: Weight
+    per_scan: Literal["threads", "dask"]
+    training_processes: Positive
+
+
 class Params(Section):
     format: Literal[1]
     preset: str
@@ -239,6 +251,8 @@ class Params(Section):
     threshold: ThresholdParams
     gate: GateParams
     planting: PlantingParams
+    serving: ServingParams
+    compute: ComputeParams
 
 
 def load_params(path: Path = PARAMS_FILE) -> Params:

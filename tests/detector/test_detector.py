@@ -16,16 +16,17 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from bagsight.detector.arms import ARMS
-from bagsight.detector.inference import Detection, Detector, load_detector
+from bagsight.detector.inference import Detection, load_detector
 from bagsight.detector.loading import PreparedScans, load_batches
-from bagsight.detector.mining import with_hard_negatives
+from bagsight.detector.mining import find_false_alarms, with_hard_negatives
 from bagsight.detector.outlines import ELLIPSE, fit_outlines, hull_of, margin_of
 from bagsight.detector.pools import Example, Pools, training_pools
 from bagsight.detector.preprocessing import prepare
 from bagsight.detector.pretrained import initial_network
+from bagsight.detector.pytorch_runtime import save_network
 from bagsight.detector.sampling import REAL_ONLY, Mix, count_steps, plan_examples
 from bagsight.detector.spec import DetectorSpec
-from bagsight.detector.training import train_steps
+from bagsight.detector.training import DetectorTraining
 from bagsight.detector.transformation import overlay, transform
 from bagsight.detector.views import VIEWS, fuse
 from bagsight.errors import BagsightError
@@ -101,7 +102,7 @@ def test_a_bag_laid_over_another_only_darkens_it_and_air_changes_nothing():
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_box_seen_from_another_side_comes_back_to_its_place(view):
     scan = scan_with_block((400, 300, 470, 330))
-    seen = view.of(torch.from_numpy(scan).permute(2, 0, 1)).permute(1, 2, 0).numpy()
+    seen = view.of(scan)
     assert view.back(np.array([dark_bounds(seen)]), 700, 500).tolist() == [[400, 300, 470, 330]]
 
 
@@ -194,7 +195,7 @@ def test_the_papers_resnet_50_takes_a_step_on_whole_scans_of_different_sizes(tmp
     spec = spec_of(PAPER, scale=0.3, proposals=16)
     network, _ = initial_network(spec, "random", 0)
     before = network.backbone.body.conv1.weight.clone()
-    [losses] = train_steps(network, plan, PreparedScans(spec), PAPER, pretrained=False, seed=0)
+    [losses] = DetectorTraining(network, plan, PreparedScans(spec), PAPER, pretrained=False, seed=0).steps()
     assert math.isfinite(losses["loss"])
     assert not torch.equal(before, network.backbone.body.conv1.weight.cpu())
 
@@ -207,11 +208,12 @@ def test_a_detector_learns_and_answers_in_the_scans_own_pixels_after_saving(tmp_
         plan.append(Example(tmp_path / f"{number}.png", "bag", outlined(box, hull_of(np.ones((9, 9)))), ("gun",)))
     params, spec = DEMO.model_copy(update={"batch_size": 3, "window_px": 128}), spec_of(DEMO, scale=0.5, proposals=32)
     network, _ = initial_network(spec, "random", 0)
-    list(train_steps(network, plan * 25, PreparedScans(spec), params, pretrained=False, seed=0))
-    Detector(spec, network).save(tmp_path)
+    list(DetectorTraining(network, plan * 25, PreparedScans(spec), params, pretrained=False, seed=0).steps())
+    save_network(network, tmp_path)
+    spec.save(tmp_path)
 
     box = np.array([[450, 260, 520, 310]])
-    best = load_detector(tmp_path, torch.device("cpu")).detect(scan_with_block(box[0], air=200))[0]
+    best = load_detector(tmp_path).detect(scan_with_block(box[0], air=200))[0]
     assert pairwise_iou(np.array([best.box]), box)[0, 0] > 0.6
 
 
@@ -225,14 +227,14 @@ def test_mining_shows_the_network_the_place_of_its_false_alarm(tmp_path):
     scans, threats = PreparedScans(spec_of(DEMO)), examples("threat", 20)
     alarm = [Detection("gun", 0.7, [300, 1200, 330, 1230])]
     detector = SimpleNamespace(detect_in=lambda prepared: alarm * (prepared is scans.get(hard.path)))
-    plan = with_hard_negatives([hard, *[clean] * 59, *threats], detector, scans, np.random.default_rng(0))
+    plan = [hard, *[clean] * 59, *threats]
+    plan = with_hard_negatives(plan, find_false_alarms(plan, detector, scans), np.random.default_rng(0))
     assert all(kept is threat for kept, threat in zip(plan[60:], threats, strict=True))
     mined = [example for example in plan if example.focus is not None]
     assert 20 < len(mined) < 40 and {example.bag for example in mined} == {"hard"}
-    windows = [image for images, _ in load_batches(mined, scans, DEMO, 0, torch.device("cpu")) for image in images]
-    assert all((image[1] < 0.5).sum() > 300 for image in windows)
-    silent = SimpleNamespace(detect_in=lambda prepared: [])
-    assert with_hard_negatives([clean], silent, scans, np.random.default_rng(0))[0] is clean
+    [batch] = load_batches(mined, [np.arange(len(mined))], scans, DEMO, 0)
+    assert all((image[1] < 0.5).sum() > 300 for image in batch.images)
+    assert with_hard_negatives([clean], [], np.random.default_rng(0))[0] is clean
 
 
 def test_backbone_weights_load_from_a_file(tmp_path):

@@ -113,12 +113,12 @@ def test_an_upgrade_makes_stale_the_stages_whose_code_changed(trained, tmp_path)
 
 def test_an_experiment_is_recorded_and_judged_and_moves_no_champion(trained):
     log = trained.run("dvc", "exp", "run", "--temp", "--name", "keener", "-S", "threshold.target_tpr=0.99")
-    assert re.findall(r"Running stage '(.*)'", log) == ["check", "tune", "train", "evaluate", "promote", "report"]
+    assert re.findall(r"Running stage '(.*)'", log) == ["check", "tune", "compile", "evaluate", "promote", "report"]
     assert any(run.data.tags.get("dvc_experiment") == "keener" for run in trained.runs())
     assert trained.aliases() == {"champion": 1, "candidate": 2}
     assert trained.client.get_model_version("bagsight-demo", "2").tags["verdict"] in ("passed", "refused")
     difference = json.loads(trained.run("dvc", "metrics", "diff", "HEAD", "keener", "--json"))
-    assert difference["metrics/train.json"]["threshold"]["diff"] < 0
+    assert difference["metrics/compile.json"]["threshold"]["diff"] < 0
 
 
 def test_a_rollback_holds_through_the_next_repro(trained):
@@ -155,7 +155,7 @@ def test_the_ablation_logs_each_arm_writes_its_tables_and_moves_nothing(trained)
     assert trained.aliases() == before
 
 
-def test_a_killed_study_resumes_and_its_runs_are_closed(trained):
+def test_a_killed_study_resumes_in_the_same_runs(trained):
     before = {run.info.run_id for run in trained.runs()}
     with subprocess.Popen(["bagsight", "stage", "tune"], cwd=trained.root, stderr=subprocess.PIPE, text=True) as study:
         # The second trial is over, so the first is on record.
@@ -163,5 +163,5 @@ def test_a_killed_study_resumes_and_its_runs_are_closed(trained):
         study.kill()
     assert "Resuming the study" in trained.run("bagsight", "stage", "tune")
     runs = [(run.info.run_name, run.info.status) for run in trained.runs() if run.info.run_id not in before]
-    assert {status for _, status in runs} == {"FINISHED", "KILLED"}
-    assert [status for name, status in runs if name == "trial-0-ratio-0.00"] == ["FINISHED"]
+    assert {status for _, status in runs} == {"FINISHED"}
+    assert len(runs) == len(set(runs)) == 5

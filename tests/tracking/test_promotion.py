@@ -3,7 +3,9 @@
 import copy
 import json
 import os
+import tempfile
 from dataclasses import fields, replace
+from pathlib import Path
 from unittest import mock
 
 import mlflow
@@ -14,13 +16,13 @@ import torch
 from builders import PARAMS, manifest_of
 from PIL import Image
 
-from bagsight.detector.inference import Detector
 from bagsight.detector.loading import PreparedScans
 from bagsight.detector.outlines import ELLIPSE, fit_outlines
 from bagsight.detector.pools import Example
 from bagsight.detector.pretrained import initial_network
+from bagsight.detector.pytorch_runtime import save_network
 from bagsight.detector.spec import DetectorSpec
-from bagsight.detector.training import train_steps
+from bagsight.detector.training import DetectorTraining
 from bagsight.evaluation.evidence import HeldOut
 from bagsight.scans.seen import write_seen
 from bagsight.tracking.promotion import gate
@@ -65,7 +67,7 @@ class Registry:
             plan.append(Example(folder / path, path, outlines, ("gun",) * len(xyxy)))
         self.network, _ = initial_network(SPEC, "random", 0)
         plan = [plan[index] for index in rng.integers(len(plan), size=800)]
-        list(train_steps(self.network, plan, PreparedScans(SPEC), SETTINGS, pretrained=False, seed=0))
+        list(DetectorTraining(self.network, plan, PreparedScans(SPEC), SETTINGS, pretrained=False, seed=0).steps())
 
     def version(self, sureness=0.0, slip=0.0, label="gun", also_saw=()):
         """The trained network with `sureness` added to every score's logit, and boxes that slip to the right."""
@@ -76,7 +78,8 @@ class Registry:
                 network.roi_heads.box_predictor.cls_score.bias[1] += sureness
                 network.roi_heads.box_predictor.bbox_pred.bias[4] += 10 * slip
             folder.mkdir()
-            Detector(replace(SPEC, classes=[label]), network).save(folder)
+            save_network(network, folder)
+            replace(SPEC, classes=[label]).save(folder)
             more = pd.DataFrame({"pixel_hash": also_saw, "split": "train"}, dtype="str")
             write_seen(replace(self.train, scans=pd.concat([self.train.scans, self.val.scans, more])), folder)
             with mlflow.start_run() as run:
@@ -85,7 +88,7 @@ class Registry:
         return get_version(NAME, self._made[key])
 
     def judge(self, candidate, hold=None):
-        return gate(candidate, self.val, self.test, PARAMS, hold)
+        return gate(candidate, self.val, self.test, PARAMS, hold, Path(tempfile.mkdtemp(dir=self.folder)))
 
     def crown(self, version):
         set_alias(NAME, "champion", version.number)

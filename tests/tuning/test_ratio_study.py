@@ -6,13 +6,14 @@ from builders import PARAMS
 from bagsight.detector.sampling import Mix
 from bagsight.tuning.choice import choose
 from bagsight.tuning.ratio_study import RatioStudy, Score
+from bagsight.tuning.storage import file_storage
 
 MADE = Mix(1, {"generated": 0.5, "real": 0.5})
 
 
 def study(folder, score, trials, repeats=2):
     params = PARAMS.tune.model_copy(update={"trials": trials, "max_ratio": 2.0, "repeats": repeats})
-    return RatioStudy(folder / "study.db", params, MADE, 0.8, seed=0).run(score)
+    return RatioStudy(file_storage(folder / "study.db"), "ratio", params, MADE, 0.8, seed=0).run(score)
 
 
 def hill(attempt):

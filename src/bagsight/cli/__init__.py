@@ -8,6 +8,8 @@ from ..errors import BagsightError
 from ..progress import say
 from . import data, detection, models, workspace
 
+FULL_DISK = ("No space left on device", "Disk quota exceeded", "disk is full")
+
 app = typer.Typer(
     help="From a folder of X-ray baggage scans to a served threat detector.",
     no_args_is_help=True,
@@ -43,6 +45,12 @@ def main() -> None:
     except BagsightError as error:
         say(f"Error: {error}")
         sys.exit(1)
-    except OSError as error:
-        say(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+    except Exception as error:
+        # SQLite, and MLflow and Optuna around it, have errors of their own for this.
+        if any(words in str(error) for words in FULL_DISK):
+            say("Error: the disk is full. Make room; `dvc repro` then goes on from its last checkpoint.")
+        elif isinstance(error, OSError):
+            say(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        else:
+            raise
         sys.exit(1)

@@ -61,16 +61,16 @@ def _describe(file: Path, prediction: dict[str, Any]) -> str:
 def _load_model(uri: str | None) -> "LoggedModel":
     from ..tracking.logged_model import LoggedModel
     from ..tracking.registry import CANDIDATE, CHAMPION, find_version
-    from ..tracking.store import connect, has_shared_store, model_name, store_exists
+    from ..tracking.store import has_shared_store, model_name
     from ..workspace.layout import find_workspace, holds_demo
+    from ..workspace.recovery import open_store
 
     if uri is None or (uri.startswith(("models:", "runs:")) and not has_shared_store()):
         workspace = find_workspace()
-        if not store_exists(workspace):
+        if not open_store(workspace):
             raise BagsightError(
                 f"Nothing has been trained in {workspace} yet. Run `dvc repro`, or give --model a folder."
             )
-        connect(workspace)
     if uri is None:
         name = model_name(holds_demo(workspace))
         version = find_version(name, CHAMPION)

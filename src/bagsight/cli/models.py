@@ -61,25 +61,40 @@ def promote(version: Annotated[int, Argument(help="Its number.")], reason: Reaso
     """Make a version the champion, whatever the gate said."""
     from ..tracking.history import promote_by_hand
 
-    _announce(promote_by_hand(_open_registry(), version, _who(), reason))
+    name = _open_registry()
+    move = promote_by_hand(name, version, _who(), reason)
+    _note(name, move.after, None)
+    _announce(move)
 
 
 def rollback(reason: Reason) -> None:
     """Go back to the champion before. The gate will not promote the present one again."""
     from ..tracking.history import roll_back
 
-    _announce(roll_back(_open_registry(), _who(), reason))
+    name = _open_registry()
+    move = roll_back(name, _who(), reason)
+    assert move.before is not None
+    _note(name, move.before, reason)
+    _announce(move)
+
+
+def _note(name: str, number: int, rolled_back_for: str | None) -> None:
+    from ..tracking.registry import get_version
+    from ..workspace.layout import find_workspace
+    from ..workspace.recovery import note_rollback
+
+    note_rollback(find_workspace(), get_version(name, number), rolled_back_for)
 
 
 def _open_registry() -> str:
     """Returns the workspace's model name."""
-    from ..tracking.store import connect, model_name, store_exists
+    from ..tracking.store import model_name
     from ..workspace.layout import find_workspace, holds_demo
+    from ..workspace.recovery import open_store
 
     workspace = find_workspace()
-    if not store_exists(workspace):
+    if not open_store(workspace):
         raise BagsightError(f"Nothing has been trained in {workspace} yet. Run `dvc repro`.")
-    connect(workspace)
     return model_name(holds_demo(workspace))
 
 

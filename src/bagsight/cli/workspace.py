@@ -2,6 +2,7 @@
 
 import importlib
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -48,20 +49,28 @@ def preset(name: Annotated[str, Argument(help="demo, cpu, gpu, paper, or your ow
 def status() -> None:
     """Show the champion and the candidate, and what to type next."""
     from ..tracking.status import describe_status
-    from ..tracking.store import connect, model_name, store_exists
+    from ..tracking.store import model_name
     from ..workspace.layout import DATA_REPORT, RUN_REPORT, find_workspace, holds_demo
+    from ..workspace.recovery import open_store
 
     workspace = find_workspace()
-    if not store_exists(workspace):
+    if not open_store(workspace):
         print("Nothing has been trained here yet. Next:\n  dvc repro")
         return
-    connect(workspace)
     print(describe_status(model_name(holds_demo(workspace)), workspace / DATA_REPORT, workspace / RUN_REPORT))
 
 
 def stage(name: str, label: Annotated[list[str] | None, Argument()] = None) -> None:
     """Run one stage. dvc.yaml calls this."""
+    from ..cluster import use_dask
     from ..params import load_params
+    from ..workspace.upkeep import drop_recorded_checkpoints, mend_store
 
     params = load_params()
-    importlib.import_module(f"bagsight.stages.{name}").run(params, *label or [])
+    use_dask(params.compute.per_scan == "dask")
+    module = importlib.import_module(f"bagsight.stages.{name}")
+    drop_recorded_checkpoints(Path())
+    # Importing MLflow takes seconds, which the stages that log nothing are spared.
+    if "mlflow" in sys.modules:
+        mend_store()
+    module.run(params, *label or [])

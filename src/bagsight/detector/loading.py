@@ -1,78 +1,77 @@
-"""Batches of transformed scans for the training loop."""
+"""Batches of transformed scans, made in threads while the network works on the ones before."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
 
-from ..errors import BagsightError
-from ..parallel import core_count
+from ..hardware import find_device
+from ..parallel import in_threads
 from ..params import DetectorParams
 from ..scans.decoding import read_image
 from .pools import Example
-from .preprocessing import Prepared, prepare, to_tensor
+from .preprocessing import Prepared, prepare
+from .pytorch_runtime import to_tensor
 from .spec import DetectorSpec
 from .transformation import overlay, transform
 
-CACHE_BYTES = 1_500_000_000
-Sample = tuple[torch.Tensor, dict[str, torch.Tensor]]
-Batch = tuple[list[torch.Tensor], list[dict[str, torch.Tensor]]]
+Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Batch:
+    images: list[torch.Tensor]
+    targets: list[dict[str, torch.Tensor]]
+    paths: list[Path]
 
 
 class PreparedScans:
-    """Decodes each scan once, as far as CACHE_BYTES reach."""
+    """Decodes each scan once, as far as the room reaches."""
 
-    def __init__(self, spec: DetectorSpec) -> None:
-        self.spec = spec
+    def __init__(self, spec: DetectorSpec, room_gb: float = 2) -> None:
+        self.spec, self._room = spec, room_gb * 1e9
         self._held: dict[Path, Prepared] = {}
-        self._bytes = 0
 
     def get(self, path: Path) -> Prepared:
         if path in self._held:
             return self._held[path]
         prepared = prepare(read_image(path), self.spec)
-        workers = getattr(torch.utils.data.get_worker_info(), "num_workers", 1)
-        if self._bytes < CACHE_BYTES / workers:
+        if prepared.pixels.nbytes <= self._room:
             self._held[path] = prepared
-            self._bytes += prepared.pixels.nbytes
+            self._room -= prepared.pixels.nbytes
         return prepared
 
 
-class _Plan(Dataset[Sample | BagsightError]):
-    def __init__(self, plan: list[Example], scans: PreparedScans, params: DetectorParams, seed: int) -> None:
-        self.plan, self.scans, self.params, self.seed = plan, scans, params, seed
-
-    def __len__(self) -> int:
-        return len(self.plan)
-
-    def __getitem__(self, index: int) -> Sample | BagsightError:
-        example, rng = self.plan[index], np.random.default_rng([self.seed, index])
-        try:
-            pixels, xyxy, kept = self._transformed(example, rng)
-            if example.overlay:
-                pixels = overlay(pixels, self._transformed(example.overlay, rng)[0], rng)
-        except BagsightError as error:
-            return error  # Raised in a worker, it would reach the user wrapped in a traceback.
-        labels = np.array([self.scans.spec.classes.index(label) + 1 for label in example.labels], dtype=np.int64)
-        return to_tensor(pixels), {"boxes": torch.from_numpy(xyxy).float(), "labels": torch.from_numpy(labels[kept])}
-
-    def _transformed(self, example: Example, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        prepared = self.scans.get(example.path)
-        matrix = prepared.from_scan()
-        focus = None if example.focus is None else matrix @ [*example.focus, 1]
-        return transform(prepared.pixels, example.outlines.mapped(matrix), self.params, rng, focus)
-
-
 def load_batches(
-    plan: list[Example], scans: PreparedScans, params: DetectorParams, seed: int, device: torch.device
+    plan: list[Example], places: list[np.ndarray], scans: PreparedScans, params: DetectorParams, seed: int
 ) -> Iterator[Batch]:
-    # On a CPU the network needs every core.
-    workers = min(core_count(), 8) if device.type == "cuda" else 0
-    for batch in DataLoader(_Plan(plan, scans, params, seed), params.batch_size, collate_fn=list, num_workers=workers):
-        for sample in batch:
-            if isinstance(sample, BagsightError):
-                raise sample
-        targets = [{key: value.to(device) for key, value in target.items()} for _, target in batch]
-        yield [image.to(device) for image, _ in batch], targets
+    """One batch for each array of places in the plan. A sample's chance comes from its place."""
+    device = find_device()
+
+    def load(batch: np.ndarray) -> list[Sample]:
+        return [make_sample(plan[place], scans, params, np.random.default_rng([seed, place])) for place in batch]
+
+    # On a CPU the network needs the cores.
+    for batch, samples in zip(places, in_threads(load, places, 1 if device.type == "cpu" else None), strict=True):
+        targets = [
+            {"boxes": torch.from_numpy(xyxy).float().to(device), "labels": torch.from_numpy(labels).to(device)}
+            for _, xyxy, labels in samples
+        ]
+        yield Batch([to_tensor(each[0], device) for each in samples], targets, [plan[place].path for place in batch])
+
+
+def make_sample(example: Example, scans: PreparedScans, params: DetectorParams, rng: np.random.Generator) -> Sample:
+    pixels, xyxy, kept = _transformed(example, scans, params, rng)
+    if example.overlay:
+        pixels = overlay(pixels, _transformed(example.overlay, scans, params, rng)[0], rng)
+    labels = np.array([scans.spec.classes.index(label) + 1 for label in example.labels], dtype=np.int64)
+    return pixels, xyxy, labels[kept]
+
+
+def _transformed(example: Example, scans: PreparedScans, params: DetectorParams, rng: np.random.Generator) -> Sample:
+    prepared = scans.get(example.path)
+    matrix = prepared.from_scan()
+    focus = None if example.focus is None else matrix @ [*example.focus, 1]
+    return transform(prepared.pixels, example.outlines.mapped(matrix), params, rng, focus)

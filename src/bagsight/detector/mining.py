@@ -15,24 +15,28 @@ PLACES_PER_SCAN = 3
 HARD_SHARE = 0.5
 
 
-def with_hard_negatives(
-    plan: list[Example], detector: Detector, scans: PreparedScans, rng: np.random.Generator
-) -> list[Example]:
-    benign = list({example.bag: example for example in plan if not example.labels}.values())[:MAX_SCANS]
-    false_alarms = [
-        (example, found)
-        for example in track(benign, "Mining false alarms", len(benign))
-        for found in detector.detect_in(scans.get(example.path))[:PLACES_PER_SCAN]
+def find_false_alarms(plan: list[Example], detector: Detector, scans: PreparedScans) -> list[list[float]]:
+    """For each: its scan's place in the plan, its score, and the x and y of its centre."""
+    benign = list({example.bag: place for place, example in enumerate(plan) if not example.labels}.values())[:MAX_SCANS]
+    return [
+        [place, found.score, *np.reshape(found.box, (2, 2)).mean(axis=0).tolist()]
+        for place in track(benign, "Mining false alarms", len(benign))
+        for found in detector.detect_in(scans.get(plan[place].path))[:PLACES_PER_SCAN]
     ]
+
+
+def with_hard_negatives(
+    plan: list[Example], false_alarms: list[list[float]], rng: np.random.Generator
+) -> list[Example]:
     if not false_alarms:
         return plan
     # By the root, so that one mislabelled scan cannot fill the batches.
-    odds = np.sqrt([found.score for _, found in false_alarms])
+    odds = np.sqrt([score for _, score, *_ in false_alarms])
     picks = rng.choice(len(false_alarms), len(plan), p=odds / odds.sum())
 
     def hard(pick: int, overlay: Example | None) -> Example:
-        example, found = false_alarms[pick]
-        return replace(example, overlay=overlay, focus=np.reshape(found.box, (2, 2)).mean(axis=0))
+        place, _, *centre = false_alarms[pick]
+        return replace(plan[int(place)], overlay=overlay, focus=np.array(centre))
 
     return [
         hard(pick, example.overlay) if not example.labels and rng.random() < HARD_SHARE else example

@@ -1,8 +1,10 @@
 """torchvision's Faster R-CNN on any timm backbone, with a feature pyramid."""
 
+import math
 from collections import OrderedDict
 from typing import Any
 
+import numpy as np
 import timm
 import torch
 from torch import nn
@@ -11,10 +13,10 @@ from torchvision.models.detection.faster_rcnn import FasterRCNN, FastRCNNPredict
 from torchvision.models.detection.transform import GeneralizedRCNNTransform
 from torchvision.ops import FeaturePyramidNetwork, MultiScaleRoIAlign
 from torchvision.ops.feature_pyramid_network import LastLevelMaxPool
+from torchvision.ops.poolers import LevelMapper
 
-from .spec import MIN_SCORE, DetectorSpec
-
-ROI_CELLS = 7
+from .regions import roi_samples
+from .spec import MIN_SCORE, PAD_TO_PX, ROI_CELLS, DetectorSpec
 
 
 def create_body(spec: DetectorSpec, **options: Any) -> Any:
@@ -49,6 +51,29 @@ class PyramidBackbone(nn.Module):
         return OrderedDict((name, feature.float()) for name, feature in pyramid.items())
 
 
+class RowRoiAlign(MultiScaleRoIAlign):
+    """The same result as a weighted sum of rows. On a CPU, that is several times as fast as torchvision's kernel."""
+
+    def __init__(self, levels: list[int], spec: DetectorSpec) -> None:
+        super().__init__(list(map(str, levels)), ROI_CELLS, 1, canonical_scale=spec.canonical_px)
+        # torchvision would guess them from the first scan, and keep them even if that is a tiny one.
+        self.scales = [1 / (spec.finest_stride * 2**level) for level in range(len(levels))]
+        finest, coarsest = (round(-math.log2(scale)) for scale in (self.scales[0], self.scales[-1]))
+        self.map_levels, self._spec = LevelMapper(finest, coarsest, spec.canonical_px), spec
+
+    def forward(self, features: dict[str, torch.Tensor], boxes: list[torch.Tensor], sizes: Any) -> torch.Tensor:
+        if boxes[0].is_cuda:
+            return super().forward(features, boxes, sizes)
+        levels = [features[name] for name in self.featmap_names]
+        table = torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in levels], dim=1)
+        rows, weights = roi_samples(torch.cat(boxes).numpy(), [level.shape[2:] for level in levels], self._spec)
+        rows += np.repeat(np.arange(len(boxes)) * table.shape[1], [len(each) * ROI_CELLS**2 for each in boxes])[:, None]
+        cells = nn.functional.embedding_bag(
+            torch.from_numpy(rows), table.flatten(0, 1), per_sample_weights=torch.from_numpy(weights), mode="sum"
+        )
+        return cells.view(-1, ROI_CELLS, ROI_CELLS, table.shape[2]).permute(0, 3, 1, 2)
+
+
 class BoxHead(TwoMLPHead):
     in_bfloat16 = False
 
@@ -66,7 +91,7 @@ class _PadWithAir(GeneralizedRCNNTransform):
     """Scans arrive scaled. Batches are padded with 0, so white is shifted to 0."""
 
     def __init__(self) -> None:
-        super().__init__(min_size=1, max_size=1, image_mean=[1, 1, 1], image_std=[1, 1, 1])
+        super().__init__(min_size=1, max_size=1, image_mean=[1, 1, 1], image_std=[1, 1, 1], size_divisible=PAD_TO_PX)
 
     def resize(self, image: torch.Tensor, target: Any = None) -> tuple[torch.Tensor, Any]:
         return image, target
@@ -76,8 +101,6 @@ def build_network(spec: DetectorSpec) -> FasterRCNN:
     """With random weights, and without the network."""
     backbone = PyramidBackbone(spec)
     sizes = tuple((spec.anchor_px * 2**level,) for level in range(len(backbone.levels) + 1))
-    # FPN's rule puts a box of 224 px on stride 16, given anchors of 32 px on stride 4.
-    canonical_px = 224 * spec.anchor_px * 4 // (32 * spec.finest_stride)
     network = FasterRCNN(
         backbone,
         rpn_anchor_generator=AnchorGenerator(sizes, (tuple(spec.anchor_ratios),) * len(sizes)),
@@ -85,9 +108,7 @@ def build_network(spec: DetectorSpec) -> FasterRCNN:
         rpn_pre_nms_top_n_test=4 * spec.proposals,
         rpn_post_nms_top_n_train=4 * spec.proposals,
         rpn_post_nms_top_n_test=2 * spec.proposals,
-        box_roi_pool=MultiScaleRoIAlign(
-            [str(level) for level in backbone.levels], ROI_CELLS, 1, canonical_scale=canonical_px
-        ),
+        box_roi_pool=RowRoiAlign(backbone.levels, spec),
         box_head=BoxHead(spec.fpn_channels * ROI_CELLS**2, spec.head_width),
         box_predictor=FastRCNNPredictor(spec.head_width, len(spec.classes) + 1),
         box_batch_size_per_image=spec.proposals,

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
 
 from ..scans.crop import find_crop, whiten
 from .spec import DetectorSpec
@@ -32,7 +31,3 @@ def prepare(rgb: np.ndarray, spec: DetectorSpec) -> Prepared:
     scaled = np.maximum(np.rint(size * min(spec.scale, spec.max_side_px / size.max())), 1).astype(int)
     pixels = cv2.resize(whitened[y1:y2, x1:x2], scaled.tolist(), interpolation=cv2.INTER_AREA)
     return Prepared(pixels, np.array([x1, y1, x1, y1]), np.tile(scaled / size, 2))
-
-
-def to_tensor(pixels: np.ndarray) -> torch.Tensor:
-    return torch.from_numpy(np.ascontiguousarray(pixels)).permute(2, 0, 1).float() / 255

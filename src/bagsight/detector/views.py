@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-import torch
-from torchvision.ops import box_iou
 
+from ..scans.boxes import pairwise_iou
 from .spec import MIN_SCORE
 
 SAME_OBJECT_IOU = 0.5
@@ -17,9 +17,10 @@ class View:
     mirrored_y: bool
     transposed: bool
 
-    def of(self, image: torch.Tensor) -> torch.Tensor:
-        mirrored = image.flip([axis for axis, wanted in ((2, self.mirrored_x), (1, self.mirrored_y)) if wanted])
-        return mirrored.transpose(1, 2) if self.transposed else mirrored
+    def of(self, pixels: np.ndarray) -> np.ndarray:
+        pixels = cv2.flip(pixels, 1) if self.mirrored_x else pixels
+        pixels = cv2.flip(pixels, 0) if self.mirrored_y else pixels
+        return cv2.transpose(pixels) if self.transposed else pixels
 
     def back(self, xyxy: np.ndarray, width: int, height: int) -> np.ndarray:
         x1, y1, x2, y2 = xyxy.T[[1, 0, 3, 2]] if self.transposed else xyxy.T
@@ -38,7 +39,7 @@ def fuse(views: list[Seen]) -> list[tuple[np.ndarray, float, int]]:
     """Each object's box, score and class, best first. Its score is the mean over all views, with 0 for a miss."""
     xyxy, scores, classes = (np.concatenate(parts) for parts in zip(*views, strict=True))
     view = np.repeat(np.arange(len(views)), [len(each[1]) for each in views])
-    overlap = box_iou(torch.from_numpy(xyxy), torch.from_numpy(xyxy)).numpy()
+    overlap = pairwise_iou(xyxy, xyxy)
     free, fused = np.ones(len(scores), bool), []
     for best in np.argsort(-scores, kind="stable"):
         if free[best]:

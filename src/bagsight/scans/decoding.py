@@ -67,7 +67,7 @@ def _to_rgb(image: Image.Image) -> np.ndarray:
     if image.has_transparency_data:
         air = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(air, image.convert("RGBA"))
-    return np.array(image.convert("RGB"))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _deep_grey_to_rgb(levels: np.ndarray) -> np.ndarray:

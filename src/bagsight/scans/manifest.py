@@ -10,11 +10,12 @@ import pandas as pd
 from ..files import read_json, write_json
 from .boxes import XYXY
 from .measuring import CROP_COLUMNS
-from .palette import COLOURS
+from .palette import unpack_shares
 
 MANIFEST_FORMAT = 1
 THREAT, BENIGN, UNLABELLED = "threat", "benign", "unlabelled"
 SPLITS = ("train", "val", "test")
+COLOUR_SAMPLE = 5000
 
 SCAN_COLUMNS = {
     **dict.fromkeys(["path", "batch", "status", "hash", "pixel_hash", "label_hash", "given_split"], "str"),
@@ -56,8 +57,11 @@ class Manifest:
     def benign(self) -> "Manifest":
         return self.where(self.scans.status == BENIGN)
 
-    def colours(self) -> np.ndarray:
-        return np.frombuffer(b"".join(self.scans.colours), np.float16).reshape(-1, COLOURS)
+    def colours(self, rows: slice = slice(None)) -> np.ndarray:
+        return unpack_shares(self.scans.colours.iloc[rows].tolist())
+
+    def sample_colours(self) -> np.ndarray:
+        return self.colours(slice(None, None, len(self.scans) // COLOUR_SAMPLE + 1))
 
     def data_hash(self) -> str:
         """Changes with any scan, box, mask or photo, and not with their names."""

@@ -2,17 +2,20 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pandas as pd
 
+from ..cluster import map_scans
 from ..errors import BagsightError, bullets
-from ..parallel import map_in_threads
+from ..parallel import batched
 from ..params import clean_label
+from ..progress import track
 from .annotations import Annotation, Problem
 from .cache import WorkCache
 from .decoding import UnreadableImage, read_image_bytes
@@ -26,9 +29,10 @@ from .formats.text_labels import read_text_labels
 from .formats.voc import read_voc
 from .labelling import Evidence, Labelling, label_scan
 from .manifest import BENIGN, BOX_COLUMNS, PHOTO_COLUMNS, SCAN_COLUMNS, THREAT, UNLABELLED, Manifest, table
-from .measuring import content_hash, measure_scan
+from .measuring import Measured, content_hash, measure_scans
 
 READERS = (read_coco, read_voc, read_text_labels, read_mislabelled_negatives)
+ROWS_AT_ONCE = 4096
 
 
 @dataclass
@@ -117,34 +121,43 @@ def scratch_cache() -> Iterator[Path]:
 def read_folder(root: Path, cache_folder: Path, in_batches: bool = False, sixray_subset: int | None = None) -> Reading:
     survey = survey_folder(root, in_batches, sixray_subset)
     problems = list(survey.problems)
-    scans, boxes = [], []
-
+    scans, boxes = [table([], SCAN_COLUMNS)], [table([], BOX_COLUMNS)]
     with closing(WorkCache(cache_folder, "scans")) as cache:
-
-        def read_scan(scan: PurePosixPath) -> tuple[dict[str, Any], Labelling] | Problem:
-            try:
-                facts = measure_scan(root / scan, cache)
-            except UnreadableImage as error:
-                return Problem(str(scan), str(error), unreadable=True)
-            labelling = label_scan(root, scan, facts["width"], facts["height"], survey.evidence[scan])
-            facts |= {key: getattr(labelling, key) for key in ("status", "labels", "boxed", "may_be_benign")}
-            facts |= {"path": str(scan), "batch": _batch_of(scan, in_batches), "given_split": survey.given_splits[scan]}
-            facts["label_hash"] = content_hash(repr([list(box.values())[1:] for box in labelling.boxes]).encode())
-            return facts, labelling
-
-        for result in map_in_threads(read_scan, list(survey.evidence), "Reading scans"):
-            if isinstance(result, Problem):
-                problems.append(result)
-            else:
-                scans.append(result[0])
-                boxes += result[1].boxes
-                problems += result[1].problems
+        measured = measure_scans(root, survey.evidence, cache)
+        jobs = ((scan, facts, survey.evidence[scan]) for scan, facts in _readable(measured, problems))
+        labelled = track(map_scans(partial(_label, root.resolve()), jobs), "Reading scans", len(survey.evidence))
+        # As dictionaries, rows take several times the room that they take in a table.
+        for chunk in batched(labelled, ROWS_AT_ONCE):
+            rows = [
+                {**row, "batch": _batch_of(scan, in_batches), "given_split": survey.given_splits[scan]}
+                for scan, row, _ in chunk
+            ]
+            scans.append(table(rows, SCAN_COLUMNS))
+            boxes.append(table([box for *_, labelling in chunk for box in labelling.boxes], BOX_COLUMNS))
+            problems += [problem for *_, labelling in chunk for problem in labelling.problems]
 
     photos = _read_photos(root, survey.photos, problems)
-    manifest = Manifest(
-        root, _without_contradictions(table(scans, SCAN_COLUMNS), problems), table(boxes, BOX_COLUMNS), photos
-    )
+    every_scan, every_box = (pd.concat(each, ignore_index=True) for each in (scans, boxes))
+    manifest = Manifest(root, _without_contradictions(every_scan, problems), every_box, photos)
     return Reading(manifest, sorted(problems, key=lambda problem: problem.path), survey.orphans, cache.computed)
+
+
+def _readable(measured: Iterable[Measured], problems: list[Problem]) -> Iterator[Measured]:
+    for scan, facts in measured:
+        if "error" in facts:
+            problems.append(Problem(str(scan), facts["error"], unreadable=True))
+        else:
+            yield scan, facts
+
+
+def _label(
+    root: Path, job: tuple[PurePosixPath, dict[str, Any], Evidence]
+) -> tuple[PurePosixPath, dict[str, Any], Labelling]:
+    scan, facts, evidence = job
+    labelling = label_scan(root, scan, facts["width"], facts["height"], evidence)
+    row = facts | {key: getattr(labelling, key) for key in ("status", "labels", "boxed", "may_be_benign")}
+    label_hash = content_hash(repr([list(box.values())[1:] for box in labelling.boxes]).encode())
+    return scan, row | {"path": str(scan), "label_hash": label_hash}, labelling
 
 
 def _without_contradictions(scans: pd.DataFrame, problems: list[Problem]) -> pd.DataFrame:

@@ -9,14 +9,13 @@ from scipy.cluster.vq import kmeans2
 from scipy.sparse.csgraph import connected_components
 
 from .annotations import Problem
-from .manifest import Manifest
+from .manifest import COLOUR_SAMPLE, Manifest
 from .palette import COLOURS
 
 FOREIGN = "its colours look like another scanner's"
 PROTOTYPES = 16
 MAX_DISTANCE = 0.2
 MIN_SCANS = 10
-MAX_SAMPLE = 5000
 
 
 def _look(shares: np.ndarray) -> np.ndarray:
@@ -27,8 +26,7 @@ def _look(shares: np.ndarray) -> np.ndarray:
 
 def _prototypes(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Typical looks, and how many scans have each."""
-    sample = shares[:: len(shares) // MAX_SAMPLE + 1]
-    looks = _look(sample[sample.any(axis=1)])
+    looks = _look(shares[shares.any(axis=1)])
     if len(np.unique(looks, axis=0)) < MIN_SCANS:
         return np.zeros((0, COLOURS), np.float32), np.zeros(0)
     with warnings.catch_warnings(action="ignore"):  # Of empty clusters, which are dropped.
@@ -40,8 +38,7 @@ def _prototypes(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _is_far(shares: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
     if not len(prototypes):
         return np.zeros(len(shares), bool)
-    chunks = np.array_split(shares, len(shares) // MAX_SAMPLE + 1)
-    likeness = np.concatenate([(_look(chunk) @ prototypes.T).max(axis=1) for chunk in chunks])
+    likeness = (_look(shares) @ prototypes.T).max(axis=1)
     # An empty frame has no colours to judge by.
     return shares.any(axis=1) & (1 - likeness > MAX_DISTANCE)
 
@@ -59,10 +56,10 @@ def looks_foreign(shares: np.ndarray, palette: str) -> np.ndarray:
 
 def scanner_problems(manifest: Manifest) -> list[Problem]:
     """The scans whose look does not shade into that of the majority."""
-    shares = manifest.colours()
-    prototypes, counts = _prototypes(shares)
+    prototypes, counts = _prototypes(manifest.sample_colours())
     if not len(prototypes):
         return []
     _, scanner = connected_components(1 - prototypes @ prototypes.T <= MAX_DISTANCE, directed=False)
     main = prototypes[scanner == np.bincount(scanner, counts).argmax()]
-    return [Problem(path, FOREIGN) for path in manifest.scans.path[_is_far(shares, main)]]
+    chunks = (manifest.colours(slice(row, row + COLOUR_SAMPLE)) for row in range(0, len(manifest.scans), COLOUR_SAMPLE))
+    return [Problem(path, FOREIGN) for path in manifest.scans.path[np.concatenate([_is_far(c, main) for c in chunks])]]

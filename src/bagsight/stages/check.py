@@ -5,7 +5,8 @@ from pathlib import Path
 from ..errors import BagsightError
 from ..files import write_text
 from ..params import Params
-from ..workspace.layout import LOCAL, link_code
+from ..workspace.layout import CUTOUTS, LOCAL, STORE_MARK, link_code
+from ..workspace.upkeep import mend_store
 
 
 def run(params: Params) -> None:
@@ -15,4 +16,7 @@ def run(params: Params) -> None:
             "Correct data.root, or get the data with `dvc pull` or `bagsight data add PATH`."
         )
     link_code(Path())
+    if CUTOUTS.exists():
+        mend_store()
+    write_text(STORE_MARK, "When this file is missing, `dvc repro` checks the MLflow store.\n")
     write_text(LOCAL / "checked", "params.yaml is valid\n")

@@ -1,5 +1,7 @@
 """Train one class's CycleGAN on its photos and cut-outs, and translate the photos."""
 
+from functools import partial
+
 from ..files import write_csv
 from ..params import Params
 from ..progress import say
@@ -8,9 +10,8 @@ from ..synthesis.cyclegan import Cyclegan, count_iterations
 from ..synthesis.screening import Reference, screen
 from ..synthesis.sprites import load_sprites
 from ..synthesis.translation import photo_canvases, prepare_photos, tinted_blue, translate
-from ..tracking.runs import start_run
 from ..workspace.layout import CUTOUTS, OUTPUTS
-from .gans import SHOWN, log_training, record_samples, save_generator, show, skip
+from .gans import SHOWN, GanTraining, keeping_gan, record_samples, save_generator, show, skip, train_gan
 from .outputs import stage_manifest, stage_outputs
 
 LEFT_OUT = "left-out.csv"
@@ -19,7 +20,7 @@ LEFT_OUT = "left-out.csv"
 def run(params: Params, label: str) -> None:
     manifest, settings, name = stage_manifest("split", params), params.cyclegan, f"CycleGAN for {label}"
     cutouts, photos = load_sprites(CUTOUTS, label), manifest.photos[manifest.photos.label == label]
-    with stage_outputs(f"cyclegan/{label}", manifest.simulated) as out:
+    with keeping_gan("cyclegan", label, params) as kept, stage_outputs(f"cyclegan/{label}", manifest.simulated) as out:
         out.metrics = {"cutouts": len(cutouts), "photos": len(photos)}
         show([]).save(out.plots / "photos.png")
         if not (settings.iterations or settings.epochs):
@@ -40,11 +41,11 @@ def run(params: Params, label: str) -> None:
         if len(objects) < settings.min_photos:
             return skip(name, f"its photos give {len(objects)} usable objects, and it needs {settings.min_photos}", out)
 
-        with start_run(f"cyclegan-{label}", params, manifest, "cyclegan", "quality") as run:
+        with kept.start_run(f"cyclegan-{label}", manifest, "cyclegan", "quality") as run:
             gan, inputs = Cyclegan(settings, params.seed), photo_canvases(objects, reference, settings.size_px)
-            losses = gan.train(inputs, reference.canvases(settings.size_px))
             steps = count_iterations(settings, len(objects), len(reference.sprites))
-            log_training(name, losses, steps, lambda: gan.translate(inputs[:SHOWN]), run, out)
+            training = GanTraining(gan.parts, steps, partial(gan.train, inputs, reference.canvases(settings.size_px)))
+            train_gan(name, training, lambda: gan.translate(inputs[:SHOWN]), kept, run, out)
             save_generator(gan.translator, out)
             screened = screen(translate(gan, objects, reference, load_colour_table(CUTOUTS)), reference, len(objects))
             baselines = {"untranslated": pictures, "tinted": [tinted_blue(picture) for picture in pictures]}

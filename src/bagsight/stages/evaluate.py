@@ -4,17 +4,15 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from ..detector.batch_inference import detect_all
-from ..detector.inference import load_detector
+from ..detector.batch_inference import Saved, detect_all
+from ..detector.spec import read_spec
 from ..evaluation.breakdowns import by_likeness
 from ..evaluation.evidence import Findings, weigh
 from ..files import write_csv, write_json
-from ..hardware import find_device
 from ..params import Params
 from ..progress import say
 from ..report.charts import curves_chart
 from ..report.summaries import describe_evidence
-from ..tracking.packaging import model_hash
 from ..tracking.runs import model_run
 from ..workspace.layout import MODEL, NEIGHBOURS
 from .held_out import held_out, save_findings
@@ -23,15 +21,15 @@ from .outputs import marked, stage_manifest, stage_outputs
 
 def run(params: Params) -> None:
     manifest, test = stage_manifest("split", params), held_out("test", params)
-    detector, title = load_detector(MODEL, find_device()), marked("Test split", manifest)
+    detector, spec, title = Saved(MODEL), read_spec(MODEL), marked("Test split", manifest)
     found = detect_all(detector, test.real, "Testing"), detect_all(detector, test.planted, "Testing on planted objects")
-    findings = Findings(*found, detector.spec.threshold)
-    evidence = weigh(test, findings, detector.spec.classes)
+    findings = Findings(*found, spec.threshold)
+    evidence = weigh(test, findings, spec.classes)
     likeness = by_likeness(evidence.measures.judged, pd.read_parquet(NEIGHBOURS).set_index("path").likeness)
 
     with (
         stage_outputs("evaluate", manifest.simulated) as out,
-        model_run(model_hash(MODEL), "evaluate", params, manifest) as run,
+        model_run(MODEL, "evaluate", params, manifest) as run,
     ):
         save_findings(findings, out.files)
         write_csv(out.files / "detections.csv", findings.real)

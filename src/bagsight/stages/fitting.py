@@ -1,29 +1,31 @@
 """What `tune`, `train` and the ablation share: the data, a way to train on it, and a way to measure on validation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import fields
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from torchvision.models.detection import FasterRCNN
 
-from ..detector.batch_inference import detect_all
+from ..detector.batch_inference import detection_table
 from ..detector.inference import Detector
 from ..detector.loading import PreparedScans
 from ..detector.pools import training_pools
 from ..detector.pretrained import initial_network
 from ..detector.sampling import Mix, plan_examples
 from ..detector.spec import MIN_SCORE, DetectorSpec
-from ..detector.training import train_steps
+from ..detector.training import DetectorTraining
 from ..evaluation.measures import Measures, measure
 from ..evaluation.operating_point import choose_threshold, scan_scores
 from ..files import read_json
+from ..parallel import in_threads
 from ..params import Params
-from ..progress import track
 from ..scans.manifest import THREAT, Manifest
 from ..scans.scanners import palette_of
-from ..tracking.runs import LossCurve
-from ..workspace.layout import CHOICE, OUTLINES
+from ..workspace.layout import CHOICE, OUTLINES, OUTPUTS
 from .outputs import stage_manifest, synthetic_manifest
+from .resuming import identify
 
 
 class Fitting:
@@ -39,37 +41,40 @@ class Fitting:
         self.pools = training_pools(train, pd.read_parquet(OUTLINES), synthetic)
         shape = params.detector.model_dump(include={field.name for field in fields(DetectorSpec)})
         self.spec = DetectorSpec(
-            params.classes.keep, **shape, simulated=train.simulated, palette=palette_of(train.colours())
+            params.classes.keep, **shape, simulated=train.simulated, palette=palette_of(train.sample_colours())
         )
-        self.scans = PreparedScans(self.spec)
+        self.scans = PreparedScans(self.spec, params.compute.cache_gb)
         self.pretrained = False
 
     def new_network(self) -> FasterRCNN:
         network, self.pretrained = initial_network(self.spec, self.params.detector.weights, self.params.seed)
         return network
 
-    def train(
-        self, network: FasterRCNN, mix: Mix, steps: int, seed: int, label: str, curve: LossCurve, **changes: float
-    ) -> Iterator[int]:
-        """Yield the number of each finished step. `changes` are to the detector's params."""
+    def identity(self, inputs: Iterable[Path] = (), sections: Iterable[str] = (), more: object = None) -> str:
+        """Of all that a checkpoint rests on. Call `new_network` first."""
+        data = [OUTPUTS / "split", OUTPUTS / "synthesize", OUTLINES, Path(self.params.detector.weights)]
+        return identify(self.params, ["detector", "classes", *sections], [*data, *inputs], self.pretrained, more)
+
+    def training(self, network: FasterRCNN, mix: Mix, steps: int, seed: int, **changes: float) -> DetectorTraining:
+        """`changes` are to the detector's params."""
         settings = self.params.detector.model_copy(update=changes)
         plan = plan_examples(self.pools, mix, steps * settings.batch_size, settings, seed)
-        losses = train_steps(network, plan, self.scans, settings, self.pretrained, seed)
-        for step, each in enumerate(track(losses, label, steps), start=1):
-            curve.add(step, each)
-            yield step
+        return DetectorTraining(network, plan, self.scans, settings, self.pretrained, seed)
 
     def detect(self, detector: Detector, manifest: Manifest, label: str) -> pd.DataFrame:
-        return detect_all(detector, manifest, label, self.scans)
+        """Scans that are looked at again are not decoded again."""
+        prepared = in_threads(self.scans.get, (manifest.root / path for path in manifest.scans.path))
+        return detection_table(manifest, map(detector.detect_in, prepared), label)
 
     def validate(self, detector: Detector) -> Measures:
-        return self.measure(self.val, self.detect(detector, self.val, "Validating"))
+        return measure_at_target(self.val, self.detect(detector, self.val, "Validating"), self.params)
 
-    def measure(self, scans: Manifest, detections: pd.DataFrame) -> Measures:
-        """At the threshold that gives the target detection rate on these scans."""
-        threat_scores = scan_scores(scans.scans[scans.scans.status == THREAT], detections).to_numpy()
-        threshold = choose_threshold(threat_scores, self.params.threshold.target_tpr, MIN_SCORE)
-        return measure(scans, detections, self.spec.classes, threshold)
+
+def measure_at_target(scans: Manifest, detections: pd.DataFrame, params: Params) -> Measures:
+    """At the threshold that gives the target detection rate on these scans."""
+    threat_scores = scan_scores(scans.scans[scans.scans.status == THREAT], detections).to_numpy()
+    threshold = choose_threshold(threat_scores, params.threshold.target_tpr, MIN_SCORE)
+    return measure(scans, detections, params.classes.keep, threshold)
 
 
 def chosen_mix() -> Mix:
@@ -81,7 +86,12 @@ def mix_params(mix: Mix) -> dict[str, float]:
     return {"ratio": round(mix.ratio, 4), **{f"share.{name}": round(share, 4) for name, share in mix.shares.items()}}
 
 
-def validation_metrics(measures: Measures) -> dict[str, dict[str, object]]:
+def accuracy(measures: Measures) -> dict[str, Any]:
+    """The figures that no threshold changes."""
     figures = measures.as_json()
-    kept = ("map50", "map50_measurable", "auc", "tpr", "fpr", "ap50")
-    return {"val": {"objective": measures.objective(), **{key: figures[key] for key in kept}}}
+    kept = ("map50", "map50_measurable", "auc", "ap50")
+    return {"objective": measures.objective(), **{key: figures[key] for key in kept}}
+
+
+def validation_metrics(measures: Measures) -> dict[str, dict[str, Any]]:
+    return {"val": accuracy(measures) | {key: measures.as_json()[key] for key in ("tpr", "fpr")}}

@@ -1,7 +1,8 @@
 """What the two GAN stages share: logging the training, and judging the samples."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from PIL import Image
 from safetensors.torch import save_file
 from torch import nn
 
+from ..checkpoints import Stateful
 from ..params import Params
-from ..progress import say, track, warn
+from ..progress import say, warn
 from ..report.pictures import grid
 from ..synthesis.canvas import to_canvas
 from ..synthesis.likeness import thumbnails
@@ -20,8 +22,9 @@ from ..synthesis.quality.features import WEIGHTS_FILE, FeatureNetwork
 from ..synthesis.screening import Reference, Screened
 from ..synthesis.sprites import save_sprites
 from ..tracking.runs import LossCurve, Run
-from ..workspace.layout import OUTPUTS
+from ..workspace.layout import CUTOUTS, OUTPUTS
 from .outputs import Outputs
+from .resuming import Kept, identify, keeping
 
 FEATURES = OUTPUTS / "feature_network"
 GRIDS = 4
@@ -38,14 +41,24 @@ def skip(name: str, reason: str, out: Outputs) -> None:
     out.metrics |= {"trained": False, "samples": 0}
 
 
-def log_training(
-    name: str, losses: Iterator[dict[str, float]], steps: int, draw: Callable[[], np.ndarray], run: Run, out: Outputs
+@dataclass(frozen=True)
+class GanTraining:
+    parts: dict[str, Stateful]
+    length: int
+    steps: Callable[[int], Iterator[dict[str, float]]]
+
+
+def keeping_gan(kind: str, label: str, params: Params) -> AbstractContextManager[Kept]:
+    return keeping(f"{kind}-{label}", identify(params, [kind, "quality"], [CUTOUTS, OUTPUTS / "split"]), params)
+
+
+def train_gan(
+    name: str, training: GanTraining, draw: Callable[[], np.ndarray], kept: Kept, run: Run, out: Outputs
 ) -> None:
     """`draw` gives canvases from inputs that stay the same, so that its grids show the progress."""
-    curve = LossCurve(run, steps)
-    grid_steps = {-(-steps * number // GRIDS) for number in range(1, GRIDS + 1)}
-    for step, each in enumerate(track(losses, name, steps), start=1):
-        curve.add(step, each)
+    curve = LossCurve(run, training.length)
+    grid_steps = {-(-training.length * number // GRIDS) for number in range(1, GRIDS + 1)}
+    for step in kept.steps(name, training, curve):
         if step in grid_steps:
             run.log_image(show(list(draw())), f"fixed-inputs/{step:06}.png")
     curve.save(out.plots / "loss.csv")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter
 
-from ..detector.inference import SPEC_FILE
+from ..detector.spec import SPEC_FILE
 from ..evaluation.evidence import weigh
 from ..evaluation.gate import Verdict
 from ..files import read_json
@@ -14,7 +14,6 @@ from ..progress import say
 from ..report.run import RunRecord, write_run_report
 from ..report.summaries import paste_caveats
 from ..scans.manifest import SPLITS
-from ..tracking.packaging import model_hash
 from ..tracking.runs import Run, model_run
 from ..tracking.status import describe_status
 from ..workspace.layout import DATA_REPORT, METRICS, MODEL, NEIGHBOURS, OUTPUTS, PLOTS, RUN_REPORT, VERDICT
@@ -36,7 +35,7 @@ def run(params: Params) -> None:
     evidence = weigh(test, load_findings(OUTPUTS / "evaluate"), spec["classes"])
     with (
         stage_outputs("report", manifest.simulated) as out,
-        model_run(model_hash(MODEL), "report", params, manifest) as run,
+        model_run(MODEL, "report", params, manifest) as run,
     ):
         record = RunRecord(
             likeness=pd.read_parquet(NEIGHBOURS).set_index("path").likeness,
@@ -74,6 +73,7 @@ def _lineage(run: Run, verdict: Verdict, spec: dict[str, Any], params: Params) -
     return {
         "Model": f"models:/{verdict.model}/{verdict.version}",
         "Network": f"Faster R-CNN on {spec['backbone']}, from {start} weights, at step {trained['chosen_step']:,}",
+        "Runtime": f"{spec['runtime']}, in {spec['precision']}",
         "Preset and seed": f"{params.preset}, {params.seed}",
         "MLflow run": run.id,
         **{name: tags.get(tag, "unknown") for tag, name in LINEAGE.items()},

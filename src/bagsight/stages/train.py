@@ -1,54 +1,72 @@
-"""Train the detector. Validation chooses the checkpoint and the threshold."""
+"""Train the detector. Validation chooses the checkpoint."""
 
 import copy
-from dataclasses import replace
 
+from ..checkpoints import Notes, restore
+from ..detector.distributed import from_rank_0, launch, needs_launch, process_group, rank
 from ..detector.inference import Detector
+from ..detector.pytorch_runtime import PytorchRuntime, save_network
 from ..detector.sampling import count_steps
-from ..evaluation.measures import Measures
+from ..detector.training import DetectorTraining
+from ..errors import BagsightError
+from ..files import write_json
 from ..params import Params
-from ..progress import say, warn
+from ..progress import say
 from ..scans.seen import write_seen
-from ..tracking.packaging import model_hash
-from ..tracking.runs import LossCurve, start_run
-from .fitting import Fitting, chosen_mix, mix_params, validation_metrics
+from ..tracking.packaging import weights_hash
+from ..tracking.runs import WEIGHTS_TAG, LossCurve
+from ..workspace.layout import ACCURACY, CHOICE
+from .fitting import Fitting, accuracy, chosen_mix, mix_params
 from .outputs import stage_outputs
+from .resuming import Kept, keeping
 
 
 def run(params: Params) -> None:
-    fitting, settings = Fitting(params), params.detector
-    mix = chosen_mix()
-    steps = count_steps(fitting.pools, mix.ratio, settings)
-    # Evenly over the second half, where the best checkpoint lies.
-    checkpoints = {steps - steps * number // (2 * settings.validations) for number in range(settings.validations)}
-    name = f"train-{settings.backbone.partition('.')[0]}-ratio-{mix.ratio:.2f}"
-    sections = ("detector", "synthesis", "threshold", "split")
+    if needs_launch(params.compute.training_processes):
+        return launch(params.compute.training_processes, "-m", "bagsight", "stage", "train")
+    with process_group():
+        fitting, mix = Fitting(params), chosen_mix()
+        steps = count_steps(fitting.pools, mix.ratio, params.detector)
+        training, identity = (
+            fitting.training(fitting.new_network(), mix, steps, params.seed),
+            fitting.identity([CHOICE]),
+        )
+        if from_rank_0(identity) != identity:
+            raise BagsightError("This machine has other params, outputs or code than rank 0. Pull them, and try again.")
+        if rank():
+            for _ in training.steps(restore(training.parts, from_rank_0(None))):
+                pass
+            return None
+        with keeping("train", identity, params) as kept:
+            return _lead(fitting, training, kept)
 
+
+def _lead(fitting: Fitting, training: DetectorTraining, kept: Kept) -> None:
+    """Rank 0 alone validates, logs and writes."""
+    settings, network, steps, mix = fitting.params.detector, training.network, training.length, chosen_mix()
+    # Evenly over the second half, where the best checkpoint lies.
+    validated = {steps - steps * number // (2 * settings.validations) for number in range(settings.validations)}
+    name = f"train-{settings.backbone.partition('.')[0].replace('/', '-')}-ratio-{mix.ratio:.2f}"
     with (
         stage_outputs("train", fitting.spec.simulated) as out,
-        start_run(name, params, fitting.manifest, *sections) as run,
+        kept.start_run(name, fitting.manifest, "detector", "synthesis", "split") as run,
     ):
-        network, curve = fitting.new_network(), LossCurve(run, steps)
+        curve, best = LossCurve(run, steps), Notes()
         run.log_params({**mix_params(mix), "steps": steps, "pretrained": fitting.pretrained})
-        best: tuple[Measures, int, dict] | None = None
-        for step in fitting.train(network, mix, steps, params.seed, "Training", curve):
-            if step in checkpoints:
-                measures = fitting.validate(Detector(fitting.spec, network))
-                run.log_metrics(validation_metrics(measures), step)
-                say(f"Step {step:,}: validation objective {measures.objective():.3f}")
-                if best is None or measures.objective() >= best[0].objective():
-                    best = measures, step, copy.deepcopy(network.state_dict())
-        assert best is not None
-        measures, step, weights = best
-        network.load_state_dict(weights)
-        Detector(replace(fitting.spec, threshold=measures.threshold), network).save(out.files)
+        for step in kept.steps("Training", training, curve, best):
+            if step in validated:
+                reached = accuracy(fitting.validate(Detector(fitting.spec, PytorchRuntime(network))))
+                run.log_metrics({"val": reached}, step)
+                say(f"Step {step:,}: validation objective {reached['objective']:.3f}")
+                if not best or reached["objective"] >= best["val"]["objective"]:
+                    best.update(val=reached, step=step, weights=copy.deepcopy(network.state_dict()))
+        network.load_state_dict(best["weights"])
+        save_network(network, out.files)
+        fitting.spec.save(out.files)
         write_seen(fitting.manifest, out.files)
+        write_json(out.files / ACCURACY.name, best["val"])
         curve.save(out.plots / "loss.csv")
-        chosen = {"threshold": measures.threshold, "chosen_step": step}
-        out.metrics = {**chosen, "pretrained": fitting.pretrained, **validation_metrics(measures)}
-        run.log_metrics(chosen)
-        run.set_tag("model_hash", model_hash(out.files))
-
-    say(f"Kept step {step:,}, with a threshold of {measures.threshold:g}.")
-    if measures.tpr and measures.tpr.value < params.threshold.target_tpr:
-        warn(f"even the lowest threshold detects only {measures.tpr.value:.1%} of the validation split's threat scans.")
+        out.metrics = {"chosen_step": best["step"], "pretrained": fitting.pretrained, "val": best["val"]}
+        run.log_metrics({"chosen_step": best["step"]})
+        run.set_tag(WEIGHTS_TAG, weights_hash(out.files))
+    say(f"Kept step {best['step']:,}.")

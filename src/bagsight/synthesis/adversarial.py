@@ -52,8 +52,8 @@ def follow(average: nn.Module, network: nn.Module, iteration: int) -> None:
 
 def finite(section: str, iteration: int, **losses: torch.Tensor) -> dict[str, float]:
     values = {name: loss.item() for name, loss in losses.items()}
-    if not np.isfinite(list(values.values())).all():
+    if broken := [name for name, value in values.items() if not np.isfinite(value)]:
         raise BagsightError(
-            f"The {section}'s loss is not finite at iteration {iteration}. Lower {section}.learning_rate."
+            f"The {section}'s {', '.join(broken)}: not finite at iteration {iteration}. Lower {section}.learning_rate."
         )
     return values

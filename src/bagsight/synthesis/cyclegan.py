@@ -10,7 +10,9 @@ import torch
 from torch import nn
 from torch.nn.functional import l1_loss, softplus
 
-from ..hardware import find_device
+from ..checkpoints import numbered, seed_step
+from ..hardware import find_device, prepare_for_training
+from ..parallel import batched
 from ..params import CycleganParams
 from .adversarial import finite, follow, initialised, jitter, run, to_canvases, to_images
 from .sprites import matter_mask
@@ -86,25 +88,30 @@ def _crop(canvas: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray
 class Cyclegan:
     def __init__(self, params: CycleganParams, seed: int) -> None:
         torch.manual_seed(seed)
-        torch.set_flush_denormal(True)
-        self.params, self.device, self._rng = params, find_device(), np.random.default_rng(seed)
+        prepare_for_training()
+        self.params, self.device, self._seed = params, find_device(), seed
         self.to_xray, self.to_photo, self.xray_judge, self.photo_judge = (
             build(params).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             for build in (build_generator, build_generator, build_discriminator, build_discriminator)
         )
         # The generator that translations come from.
         self.translator = copy.deepcopy(self.to_xray) if params.average_weights else self.to_xray
-
-    def train(self, photo_canvases: np.ndarray, xray_canvases: np.ndarray) -> Iterator[dict[str, float]]:
-        """Yield the losses after each iteration."""
-        params = self.params
-        generators = [*self.to_xray.parameters(), *self.to_photo.parameters()]
-        generator_step, discriminator_step = (
+        self._generators = [*self.to_xray.parameters(), *self.to_photo.parameters()]
+        self._optimizers = [
             torch.optim.Adam(parameters, params.learning_rate, params.betas, fused=True)
-            for parameters in (generators, [*self.xray_judge.parameters(), *self.photo_judge.parameters()])
+            for parameters in (self._generators, [*self.xray_judge.parameters(), *self.photo_judge.parameters()])
+        ]
+        networks = self.to_xray, self.to_photo, self.xray_judge, self.photo_judge, self.translator
+        self.parts = numbered(*networks, *self._optimizers)
+
+    def train(self, photo_canvases: np.ndarray, xray_canvases: np.ndarray, done: int = 0) -> Iterator[dict[str, float]]:
+        """Yield the losses after each iteration that follows the first `done`."""
+        params, generators, (generator_step, discriminator_step) = self.params, self._generators, self._optimizers
+        photo_batches, xray_batches = (
+            self._batches(each, [self._seed, side], done) for side, each in enumerate((photo_canvases, xray_canvases))
         )
-        photo_batches, xray_batches = (self._batches(each, self._rng) for each in (photo_canvases, xray_canvases))
-        for iteration in range(1, count_iterations(params, len(photo_canvases), len(xray_canvases)) + 1):
+        for iteration in range(done + 1, count_iterations(params, len(photo_canvases), len(xray_canvases)) + 1):
+            seed_step(self._seed, iteration)
             photos, xrays = next(photo_batches), next(xray_batches)
             fake_xrays, fake_photos = self._draw(self.to_xray, photos, photos), self._draw(self.to_photo, xrays, xrays)
 
@@ -139,16 +146,17 @@ class Cyclegan:
         """Each canvas whole, normalised as in training: by itself, or by the statistics of crops."""
         translator = copy.deepcopy(self.translator)
         if self.params.crop_px:
-            crops = self._batches(photo_canvases, np.random.default_rng(0))
+            crops = self._batches(photo_canvases, [0])
             torch.optim.swa_utils.update_bn([next(crops) - 1 for _ in range(STATISTICS_BATCHES)], translator)
             translator.eval()
         photos = (to_images(canvas[None], self.device) for canvas in photo_canvases)
         return np.concatenate([to_canvases(self._draw(translator, photo, photo)) for photo in photos])
 
-    def _batches(self, canvases: np.ndarray, rng: np.random.Generator) -> Iterator[torch.Tensor]:
-        order = itertools.chain.from_iterable(rng.permutation(len(canvases)) for _ in itertools.count())
-        while True:
-            chosen = [canvases[index] for index in itertools.islice(order, self.params.batch_size)]
+    def _batches(self, canvases: np.ndarray, seed: list[int], done: int = 0) -> Iterator[torch.Tensor]:
+        shuffling, size = np.random.default_rng(seed), self.params.batch_size
+        endless = itertools.chain.from_iterable(shuffling.permutation(len(canvases)) for _ in itertools.count())
+        for number, batch in enumerate(batched(itertools.islice(endless, done * size, None), size), start=done + 1):
+            chosen, rng = [canvases[index] for index in batch], np.random.default_rng([*seed, number])
             if side := self.params.crop_px:
                 chosen = [_crop(canvas, side, rng) for canvas in chosen]
             yield to_images(np.stack(chosen), self.device)

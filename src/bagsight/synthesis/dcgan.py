@@ -9,7 +9,8 @@ import torch
 from torch import nn
 from torch.nn.functional import softplus
 
-from ..hardware import find_device
+from ..checkpoints import numbered, seed_step
+from ..hardware import find_device, prepare_for_training
 from ..params import DcganParams
 from .adversarial import finite, follow, initialised, jitter, run, to_canvases, to_images
 
@@ -42,24 +43,26 @@ def build_discriminator(params: DcganParams) -> nn.Sequential:
 class Dcgan:
     def __init__(self, params: DcganParams, seed: int) -> None:
         torch.manual_seed(seed)
-        torch.set_flush_denormal(True)
-        self.params, self.device = params, find_device()
+        prepare_for_training()
+        self.params, self.device, self._seed = params, find_device(), seed
         self.generator, self.discriminator = (
             build(params).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             for build in (build_generator, build_discriminator)
         )
         # The generator that samples are drawn from.
         self.sampler = copy.deepcopy(self.generator) if params.average_weights else self.generator
-
-    def train(self, canvases: np.ndarray) -> Iterator[dict[str, float]]:
-        """Yield the losses after each iteration."""
-        params = self.params
-        images = to_images(canvases, self.device)
-        generator_step, discriminator_step = (
+        self._optimizers = [
             torch.optim.Adam(network.parameters(), params.learning_rate, params.betas, fused=True)
             for network in (self.generator, self.discriminator)
-        )
-        for iteration in range(1, params.iterations + 1):
+        ]
+        self.parts = numbered(self.generator, self.discriminator, self.sampler, *self._optimizers)
+
+    def train(self, canvases: np.ndarray, done: int = 0) -> Iterator[dict[str, float]]:
+        """Yield the losses after each iteration that follows the first `done`."""
+        params, images = self.params, to_images(canvases, self.device)
+        generator_step, discriminator_step = self._optimizers
+        for iteration in range(done + 1, params.iterations + 1):
+            seed_step(self._seed, iteration)
             self.generator.train()
             real = images[torch.randint(len(images), (params.batch_size,))]
             fake = run(self.generator, torch.randn(params.batch_size, params.latent, device=self.device))

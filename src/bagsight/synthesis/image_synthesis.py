@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from ..parallel import map_in_threads
+from ..cluster import map_scans
 from ..params import SynthesisParams
+from ..progress import track
 from ..scans.boxes import XYXY
 from ..scans.decoding import read_image
 from ..scans.manifest import PHOTO_COLUMNS, THREAT, Manifest, table
@@ -51,9 +52,8 @@ def synthesize(materials: Materials, params: SynthesisParams, seed: int, out: Pa
     maker = _Maker(materials, stock, params.harmless_per_scan, seed, out)
     (out / "scans").mkdir()
 
-    results = map_in_threads(
-        lambda n: maker.make(n, contents[n], sources[n]), range(len(contents)), "Synthesizing scans"
-    )
+    jobs = zip(range(len(contents)), contents, sources, strict=True)
+    results = track(map_scans(maker.make, jobs), "Synthesizing scans", len(contents))
     made = [result for result in results if result]
     scans, placed = [scan for scan, _ in made], [box for _, boxes in made for box in boxes]
     tables = table(scans, SCAN_COLUMNS), table(placed, BOX_COLUMNS), table([], PHOTO_COLUMNS)
@@ -62,28 +62,34 @@ def synthesize(materials: Materials, params: SynthesisParams, seed: int, out: Pa
 
 class _Maker:
     def __init__(self, materials: Materials, stock: Stock, harmless_per_scan: float, seed: int, out: Path) -> None:
-        self.materials, self.stock, self.seed, self.out = materials, stock, seed, out
+        self.colours, self.stock, self.seed = materials.colours, stock, seed
+        # A worker on another machine has another working directory.
+        self.root, self.out, self.home = materials.train.root.resolve(), out.resolve(), Path.cwd()
         benign = materials.train.benign().scans.sort_values("hash")
-        self.bags = [rows[["path", "hash"]].to_numpy() for _, rows in benign.groupby("group", sort=False)]
+        self.scans, self.bags = (
+            benign[["path", "hash"]].to_numpy(),
+            list(benign.groupby("group", sort=False).indices.values()),
+        )
         self.harmless = materials.harmless.to_dict("records")
         self.harmless_per_scan = harmless_per_scan if self.harmless else 0
 
-    def make(self, number: int, labels: tuple[str, ...], source: str) -> Made | None:
+    def make(self, job: tuple[int, tuple[str, ...], str]) -> Made | None:
         """None if the threats fit in none of the bags tried."""
+        number, labels, source = job
         rng = np.random.default_rng([self.seed, number])
         picks = [self.stock.pick(label, source, rng) for label in labels]
-        sprites = [(read_pixels(row["file"]), zoom) for row, zoom in picks]
+        sprites = [(read_pixels(self.home / row["file"]), zoom) for row, zoom in picks]
         for _ in range(BAGS_TRIED):
             bag = self.bags[rng.integers(len(self.bags))]
-            background, background_hash = bag[rng.integers(len(bag))]
-            packing = Packing(read_image(self.materials.train.root / background))
+            background, background_hash = self.scans[bag[rng.integers(len(bag))]]
+            packing = Packing(read_image(self.root / background))
             threats = [placed for sprite, zoom in sprites if (placed := packing.place(sprite, zoom, rng))]
             if len(threats) == len(sprites):
                 break
         else:
             return None
         harmless = self._place_harmless(packing, rng)
-        pixels, masks = packing.scan_with([*threats, *(placed for _, placed in harmless)], self.materials.colours, rng)
+        pixels, masks = packing.scan_with([*threats, *(placed for _, placed in harmless)], self.colours, rng)
 
         path, (height, width) = f"scans/{number:06}.jpg", pixels.shape[:2]
         Image.fromarray(pixels).save(self.out / path, quality=95)
@@ -94,7 +100,7 @@ class _Maker:
 
     def _place_harmless(self, packing: Packing, rng: np.random.Generator) -> list[tuple[Row, Placed]]:
         rows = [self.harmless[rng.integers(len(self.harmless))] for _ in range(rng.poisson(self.harmless_per_scan))]
-        tried = [(row, packing.place(read_pixels(row["file"]), rng.uniform(0.9, 1.3), rng)) for row in rows]
+        tried = [(row, packing.place(read_pixels(self.home / row["file"]), rng.uniform(0.9, 1.3), rng)) for row in rows]
         return [(row, placed) for row, placed in tried if placed]
 
 

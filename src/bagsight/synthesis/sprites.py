@@ -80,6 +80,6 @@ def load_sprites(folder: Path, label: str) -> list[Sprite]:
     return [Sprite(read_pixels(row["file"]), label, row["source"], row["box_px"], row["from_scan"]) for row in rows]
 
 
-def read_pixels(file: str) -> np.ndarray:
+def read_pixels(file: str | Path) -> np.ndarray:
     with Image.open(file) as image:
         return np.array(image)

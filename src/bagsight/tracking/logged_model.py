@@ -1,16 +1,19 @@
 """Run a logged model with its own code and threshold, as the server does."""
 
 import base64
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import mlflow
 import pandas as pd
 from mlflow.exceptions import MlflowException
+from mlflow.models import Model
 
+from ..detector.batch_inference import Detect, Saved
+from ..detector.inference import Detection
+from ..detector.spec import MIN_SCORE
 from ..errors import BagsightError
-from ..scans.decoding import UnreadableImage
+from ..scans.decoding import UnreadableImage, read_image_bytes
 from ..scans.seen import SEEN_FILE
 
 
@@ -20,21 +23,10 @@ class LoggedModel:
             self._model = mlflow.pyfunc.load_model(uri, suppress_warnings=True)
         except (MlflowException, OSError) as error:
             raise BagsightError(f"The model {uri} cannot be loaded: {error}") from error
-        metadata = self._model.metadata.metadata or {}
-        if "palette" not in metadata:
-            raise BagsightError(f"{uri} is not a bagsight model.")
+        metadata = _metadata(self._model.metadata, uri)
         self.threshold: float = metadata["threshold"]
         self.simulated: bool = metadata["simulated"]
         self.palette: str = metadata["palette"]
-        self.classes: list[str] = metadata["classes"]
-        self._uri = uri
-
-    def seen(self) -> pd.DataFrame:
-        """The scans that it trained and validated on."""
-        folder = self._model.metadata.flavors["python_function"]["artifacts"]["detector"]["path"]
-        with tempfile.TemporaryDirectory() as scratch:
-            model = Path(mlflow.artifacts.download_artifacts(self._uri, dst_path=scratch))
-            return pd.read_parquet(model / folder / SEEN_FILE)
 
     def predict(self, image_file: bytes, threshold: float | None = None) -> dict[str, Any]:
         request = pd.DataFrame({"image": [base64.b64encode(image_file).decode()]})
@@ -42,3 +34,33 @@ class LoggedModel:
             return dict(self._model.predict(request, {"threshold": float(threshold or self.threshold)})[0])
         except MlflowException as error:
             raise UnreadableImage(error.message.removeprefix("image 0: ")) from error
+
+
+class Downloaded:
+    """A registered version in a folder, where every process that scores scans can load it."""
+
+    def __init__(self, uri: str, folder: Path) -> None:
+        try:
+            folder = Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
+            model = Model.load(folder)
+        except (MlflowException, OSError) as error:
+            raise BagsightError(f"The model {uri} cannot be loaded: {error}") from error
+        metadata = _metadata(model, uri)
+        self.threshold: float = metadata["threshold"]
+        self.classes: list[str] = metadata["classes"]
+        self.detector = Saved(folder, _load_logged)
+        # The scans that it trained and validated on.
+        self.seen = pd.read_parquet(
+            folder / model.flavors["python_function"]["artifacts"]["detector"]["path"] / SEEN_FILE
+        )
+
+
+def _load_logged(folder: Path) -> Detect:
+    model = LoggedModel(str(folder))
+    return lambda file: [Detection(**each) for each in model.predict(read_image_bytes(file), MIN_SCORE)["threats"]]
+
+
+def _metadata(model: Model, uri: str) -> dict[str, Any]:
+    if "palette" not in (model.metadata or {}):
+        raise BagsightError(f"{uri} is not a bagsight model.")
+    return dict(model.metadata or {})

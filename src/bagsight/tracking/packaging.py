@@ -1,7 +1,6 @@
 """Log a trained detector as one MLflow model that needs no pickle, no network and no bagsight."""
 
 import base64
-import hashlib
 import io
 import json
 import shutil
@@ -18,54 +17,50 @@ from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import Array, Object, Property
 from PIL import Image
 
-from ..detector.inference import SPEC_FILE, WEIGHTS_FILE
+from ..detector.spec import OPENVINO, PYTORCH, SPEC_FILE, WEIGHTS_FILE
+from ..fingerprints import PACKAGE, fingerprint
 from ..simulation.bags import simulate_bag
 
-PACKAGE = Path(__file__).parent.parent
 RUNTIME_FILES = (
     "errors.py",
     "hardware.py",
+    "scans/boxes.py",
     "scans/decoding.py",
     "scans/crop.py",
     "detector/spec.py",
     "detector/preprocessing.py",
     "detector/network.py",
+    "detector/regions.py",
     "detector/views.py",
+    "detector/pytorch_runtime.py",
+    "detector/openvino_runtime.py",
     "detector/inference.py",
     "tracking/served.py",
 )
-REQUIREMENTS = (
-    "mlflow",
-    "numpy",
-    "opencv-python-headless",
-    "pandas",
-    "pillow",
-    "safetensors",
-    "timm",
-    "torch",
-    "torchvision",
-)
+REQUIREMENTS = ("mlflow", "numpy", "opencv-python-headless", "pandas", "pillow")
+RUNTIME_REQUIREMENTS = {OPENVINO: ("openvino",), PYTORCH: ("safetensors", "timm", "torch", "torchvision")}
 
 
-def _digest(paths: list[Path]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
+def weights_hash(model_folder: Path) -> str:
+    return fingerprint([model_folder / WEIGHTS_FILE])
 
 
 def model_hash(model_folder: Path) -> str:
-    return _digest([model_folder / SPEC_FILE, model_folder / WEIGHTS_FILE])
+    return fingerprint([model_folder / SPEC_FILE, model_folder / WEIGHTS_FILE])
 
 
 def runtime_hash() -> str:
-    return _digest([PACKAGE / name for name in RUNTIME_FILES])
+    return fingerprint(PACKAGE / name for name in RUNTIME_FILES)
 
 
-def log_detector(model_folder: Path, run_id: str) -> str:
-    """Returns the logged model's URI."""
+def log_detector(model_folder: Path) -> str:
+    """Into the active run. Returns the logged model's URI."""
     spec = json.loads((model_folder / SPEC_FILE).read_bytes())
+    needed = (*REQUIREMENTS, *RUNTIME_REQUIREMENTS[spec["runtime"]])
     # The code goes under a name of its own. A process that has imported bagsight, or another model,
     # then still runs this model with the code that it was logged with.
     package = f"bagsight_model_{runtime_hash()}"
-    with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run_id, nested=mlflow.active_run() is not None):
+    with tempfile.TemporaryDirectory() as scratch:
         for name in RUNTIME_FILES:
             target = Path(scratch, package, name)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +80,7 @@ def log_detector(model_folder: Path, run_id: str) -> str:
             artifacts={"detector": str(model_folder)},
             signature=_signature(spec["threshold"]),
             input_example=_input_example(),
-            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in needed],
             metadata={key: spec[key] for key in ("format", "classes", "threshold", "simulated", "palette")},
         )
     return str(logged.model_uri)

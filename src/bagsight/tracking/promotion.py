@@ -1,10 +1,10 @@
 """The gate at work on the registry: both models are run afresh, each with its own logged code and threshold."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from ..detector.batch_inference import detection_table
-from ..detector.inference import Detection
-from ..detector.spec import MIN_SCORE
+from ..detector.batch_inference import detect_all
 from ..errors import bullets
 from ..evaluation.evidence import Findings, HeldOut, weigh
 from ..evaluation.gate import (
@@ -20,20 +20,18 @@ from ..evaluation.gate import (
 )
 from ..evaluation.measures import measure
 from ..params import Params
-from ..progress import track
-from ..scans.decoding import read_image_bytes
 from ..scans.manifest import Manifest
 from ..scans.seen import bags_seen
 from .history import GATE, move_champion, rolled_back
-from .logged_model import LoggedModel
-from .registry import CHAMPION, Version, aliases, annotate, find_version, list_versions
+from .logged_model import Downloaded
+from .registry import CANDIDATE, CHAMPION, Version, aliases, annotate, find_version, list_versions
 
 BY_HAND = "`bagsight models promote` overrides the gate"
 
 
-def gate(candidate: Version, val: Manifest, test: HeldOut, params: Params, hold: str | None) -> Verdict:
-    """`hold` says why this run may move no champion."""
-    champion, model = find_version(candidate.name, CHAMPION), LoggedModel(candidate.uri)
+def gate(candidate: Version, val: Manifest, test: HeldOut, params: Params, hold: str | None, scratch: Path) -> Verdict:
+    """`hold` says why this run may move no champion. The models are downloaded into `scratch`."""
+    champion, model = find_version(candidate.name, CHAMPION), Downloaded(candidate.uri, scratch / CANDIDATE)
     verdict = Verdict(candidate.name, candidate.number, champion.number if champion else None)
     findings = _findings(model, test, "the candidate")
     evidence = weigh(test, findings, model.classes)
@@ -45,7 +43,8 @@ def gate(candidate: Version, val: Manifest, test: HeldOut, params: Params, hold:
 
     verdict.objections += _taken_back(candidate)
     if champion:
-        verdict.objections += _against_champion(verdict, model, findings, LoggedModel(champion.uri), val, test)
+        theirs = Downloaded(champion.uri, scratch / CHAMPION)
+        verdict.objections += _against_champion(verdict, model, findings, theirs, val, test)
     if aliases(candidate.name).get(CHAMPION) != verdict.champion:
         verdict.objections.append("the champion changed while the gate ran; `dvc repro -f -s promote` judges again")
     verdict.reasons = [*(verdict.objections or _merits(verdict)), *notes]
@@ -68,12 +67,12 @@ def _taken_back(candidate: Version) -> list[str]:
 
 
 def _against_champion(
-    verdict: Verdict, model: LoggedModel, findings: Findings, champion: LoggedModel, val: Manifest, test: HeldOut
+    verdict: Verdict, model: Downloaded, findings: Findings, champion: Downloaded, val: Manifest, test: HeldOut
 ) -> list[str]:
     if dropped := sorted(set(champion.classes) - set(model.classes)):
         return [f"the champion detects {', '.join(dropped)}, which the candidate has no class for; {BY_HAND}"]
     # Validation scans set a threshold, so a test may hold none of them either.
-    seen = pd.concat([model.seen(), champion.seen()])
+    seen = pd.concat([model.seen, champion.seen])
     new_test = test.without_bags(bags_seen(test.real, seen))
     new_val = val.where(~val.scans.group.isin(bags_seen(val, seen[seen.split == "train"])))
     too_few = too_few_to_compare(new_test.real, test.real, "test") + too_few_to_compare(new_val, val, "validation")
@@ -84,8 +83,8 @@ def _against_champion(
     verdict.comparison = compare(weigh(new_test, findings, model.classes), weigh(new_test, theirs, model.classes))
     verdict.compared_scans = len(new_test.real.scans)
     verdict.objectives = [
-        measure(new_val, _detect(each, new_val, f"Validating {who}"), model.classes, each.threshold).objective()
-        for each, who in ((model, "the candidate"), (champion, "the champion"))
+        measure(new_val, detect_all(each.detector, new_val, label), model.classes, each.threshold).objective()
+        for each, label in ((model, "Validating the candidate"), (champion, "Validating the champion"))
     ]
     return no_gain(*verdict.objectives) + significant_losses(verdict.comparison)
 
@@ -101,15 +100,6 @@ def _merits(verdict: Verdict) -> list[str]:
     ]
 
 
-def _findings(model: LoggedModel, test: HeldOut, who: str) -> Findings:
-    real, planted = _detect(model, test.real, f"Testing {who}"), _detect(model, test.planted, f"Planted, for {who}")
-    return Findings(real, planted, model.threshold)
-
-
-def _detect(model: LoggedModel, manifest: Manifest, label: str) -> pd.DataFrame:
-    def detect(path: str) -> list[Detection]:
-        return [
-            Detection(**each) for each in model.predict(read_image_bytes(manifest.root / path), MIN_SCORE)["threats"]
-        ]
-
-    return detection_table((path, detect(path)) for path in track(manifest.scans.path, label, len(manifest.scans)))
+def _findings(model: Downloaded, test: HeldOut, who: str) -> Findings:
+    real = detect_all(model.detector, test.real, f"Testing {who}")
+    return Findings(real, detect_all(model.detector, test.planted, f"Planted, for {who}"), model.threshold)

@@ -8,7 +8,8 @@ from typing import Any
 import mlflow
 
 from ..errors import BagsightError
-from .packaging import log_detector, model_hash, runtime_hash
+from .packaging import log_detector, model_hash, runtime_hash, weights_hash
+from .runs import active_run
 
 CANDIDATE, CHAMPION = "candidate", "champion"
 
@@ -27,7 +28,7 @@ class Version:
 
     @property
     def weights(self) -> str:
-        """The same for two versions that differ in their code alone."""
+        """The same for two versions that differ in their code, runtime or threshold alone."""
         return self.tags.get("identity", f"version {self.number}").partition("-")[0]
 
 
@@ -67,13 +68,18 @@ def find_version(name: str, alias: str) -> Version | None:
     return None if number is None else get_version(name, number)
 
 
+def identity_of(model_folder: Path) -> str:
+    return f"{weights_hash(model_folder)}-{model_hash(model_folder)}-{runtime_hash()}"
+
+
 def register_candidate(name: str, model_folder: Path, run_id: str) -> Version:
-    """The same weights with the same code keep their version."""
-    identity = f"{model_hash(model_folder)}-{runtime_hash()}"
+    """The same model with the same code keeps its version."""
+    identity = identity_of(model_folder)
     if known := [version for version in list_versions(name) if version.tags.get("identity") == identity]:
         number = known[0].number
     else:
-        logged = log_detector(model_folder, run_id)
+        with active_run(run_id):
+            logged = log_detector(model_folder)
         number = int(mlflow.register_model(logged, name, tags={"identity": identity}).version)
     set_alias(name, CANDIDATE, number)
     return get_version(name, number)

@@ -3,21 +3,25 @@
 import os
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import mlflow
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from PIL import Image
 
-from ..hardware import describe_hardware
+from ..files import write_text
 from ..params import Params
 from ..scans.manifest import Manifest
+from .liveness import beating, signs_of_life
+from .packaging import model_hash, weights_hash
 from .store import open_experiment
 
 CURVE_POINTS = 100
+WEIGHTS_TAG, MODEL_TAG, ERROR_TAG = "weights_hash", "model_hash", "error"
 
 
 class Run:
@@ -38,6 +42,12 @@ class Run:
     def log_folder(self, folder: Path, name: str | None = None) -> None:
         mlflow.log_artifacts(str(folder), name, run_id=self.id)
 
+    def download(self, name: str, folder: Path) -> None:
+        mlflow.artifacts.download_artifacts(run_id=self.id, artifact_path=name, dst_path=str(folder))
+
+    def last_step(self, metric: str) -> int:
+        return max((each.step for each in mlflow.MlflowClient().get_metric_history(self.id, metric)), default=0)
+
     def tags(self) -> dict[str, str]:
         return dict(mlflow.get_run(self.id).data.tags)
 
@@ -52,14 +62,24 @@ class LossCurve:
         self._run, self._steps, self._every = run, steps, max(steps // CURVE_POINTS, 1)
         self._pending: list[dict[str, float]] = []
         self._points: list[dict[str, float]] = []
+        self._logged: int | None = None
 
     def add(self, step: int, losses: dict[str, float]) -> None:
         self._pending.append(losses)
         if step % self._every == 0 or step == self._steps:
             means = {name: sum(each[name] for each in self._pending) / len(self._pending) for name in losses}
-            self._run.log_metrics(means, step)
+            # A resumed run has logged what lay between its checkpoint and its kill.
+            self._logged = self._run.last_step(next(iter(losses))) if self._logged is None else self._logged
+            if step > self._logged:
+                self._run.log_metrics(means, step)
             self._points.append({"step": step, **means})
             self._pending = []
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"pending": self._pending, "points": self._points}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._pending, self._points = state["pending"], state["points"]
 
     def save(self, path: Path) -> None:
         pd.DataFrame(self._points).round(5).to_csv(path, index=False)
@@ -86,16 +106,16 @@ def reason_to_hold() -> str | None:
     return os.environ.get("BAGSIGHT_HOLD") or None
 
 
-def end_killed_runs(tag: str, value: str) -> None:
-    """A killed process leaves its runs RUNNING."""
-    query = f"tags.{tag} = '{value}' and attributes.status = 'RUNNING'"
-    for run in mlflow.search_runs(filter_string=query, output_format="list"):
-        mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
-
-
 @contextmanager
-def start_run(name: str, params: Params, manifest: Manifest, *sections: str) -> Iterator[Run]:
-    """`sections` are the params that bear on the run; all are kept in params.json. Runs inside this one nest."""
+def start_run(
+    name: str, params: Params, manifest: Manifest, *sections: str, id_file: Path | None = None
+) -> Iterator[Run]:
+    """`sections` are the params that bear on the run; all are kept in params.json. Runs inside this one nest.
+
+    With an `id_file`, a later process goes on in the same run.
+    """
+    from ..hardware import describe_hardware  # Here, as it imports PyTorch, which the last stages do without.
+
     open_experiment(manifest.simulated)
     resolved = params.model_dump(mode="json")
     tags = {
@@ -111,23 +131,57 @@ def start_run(name: str, params: Params, manifest: Manifest, *sections: str) -> 
     }
     if experiment := experiment_name():
         tags["dvc_experiment"] = experiment
-    with mlflow.start_run(run_name=name, tags=tags, nested=mlflow.active_run() is not None) as active:
-        run = Run(active.info.run_id)
-        run.log_params(flatten({key: resolved[key] for key in ("preset", "seed", *sections)}))
+    with active_run(_resumable(id_file), name, tags) as run:
+        if id_file:
+            write_text(id_file, run.id)
+        run.log_params(flatten({key: resolved[key] for key in ("seed", *sections)}))
+        with suppress(MlflowException):  # A resumed run keeps the name that its preset had then.
+            run.log_params({"preset": params.preset})
         mlflow.log_dict(resolved, "params.json")
         yield run
 
 
 @contextmanager
-def model_run(model_hash: str, name: str, params: Params, manifest: Manifest) -> Iterator[Run]:
-    """The run that trained these weights, so that one row has their params and results. A new one if it is lost."""
+def active_run(run_id: str | None, name: str | None = None, tags: Mapping[str, str] | None = None) -> Iterator[Run]:
+    """A run that shows signs of life, and records why it failed."""
+    nested = mlflow.active_run() is not None
+    with mlflow.start_run(run_id, run_name=name, tags={**(tags or {}), **signs_of_life()}, nested=nested) as active:
+        if ERROR_TAG in active.data.tags:
+            mlflow.delete_tag(ERROR_TAG)
+        try:
+            with beating(active.info.run_id):
+                yield Run(active.info.run_id)
+        except Exception as error:
+            with suppress(MlflowException):
+                mlflow.set_tag(ERROR_TAG, str(error)[:2000])
+            raise
+
+
+def _resumable(id_file: Path | None) -> str | None:
+    """None if the store has lost the run."""
+    if id_file and id_file.exists():
+        found = mlflow.search_runs(filter_string=f"attributes.run_id = '{id_file.read_text()}'", output_format="list")
+        return found[0].info.run_id if found else None
+    return None
+
+
+@contextmanager
+def model_run(model: Path, name: str, params: Params, manifest: Manifest) -> Iterator[Run]:
+    """The run that trained the model in this folder, so that one row has its params and results.
+
+    A new one if that is lost, or holds the results of the same weights with another threshold or runtime.
+    """
     open_experiment(manifest.simulated)
-    found = mlflow.search_runs(filter_string=f"tags.model_hash = '{model_hash}'", max_results=1, output_format="list")
-    if found:
-        yield Run(found[0].info.run_id)
+    ours, weights = model_hash(model), weights_hash(model)
+    found = mlflow.search_runs(filter_string=f"tags.{WEIGHTS_TAG} = '{weights}'", output_format="list")
+    if free := [each for each in found if each.data.tags.get(MODEL_TAG, ours) == ours]:
+        run = Run(free[0].info.run_id)
+        run.set_tag(MODEL_TAG, ours)
+        yield run
         return
-    with start_run(name, params, manifest, "detector", "threshold") as run:
-        run.set_tag("model_hash", model_hash)
+    with start_run(name, params, manifest, "detector", "threshold", "serving") as run:
+        run.set_tag(WEIGHTS_TAG, weights)
+        run.set_tag(MODEL_TAG, ours)
         yield run
 
 

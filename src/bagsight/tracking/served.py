@@ -13,7 +13,6 @@ from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from ..detector.inference import load_detector, to_prediction
 from ..detector.spec import MIN_SCORE
-from ..hardware import find_device
 from ..scans.decoding import MAX_IMAGE_BYTES, TOO_MANY_BYTES, UnreadableImage, decode_image
 
 MAX_IMAGES_PER_REQUEST = 64
@@ -21,9 +20,9 @@ MAX_IMAGES_PER_REQUEST = 64
 
 class ThreatDetector(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
-        self._detector = load_detector(Path(context.artifacts["detector"]), find_device())
-        # The server predicts in threads. One scan already takes every core, and memory stays that of one.
-        self._one_at_a_time = threading.Lock()
+        self._detector = load_detector(Path(context.artifacts["detector"]))
+        # The server predicts in threads. One scan is decoded while another is in the network; more only cost memory.
+        self._room = threading.Semaphore(2)
 
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: dict[str, Any] | None = None
@@ -39,7 +38,7 @@ class ThreatDetector(PythonModel):
             raise refuse(f"a request must hold 1 to {MAX_IMAGES_PER_REQUEST} images, not {len(images)}")
         predictions = []
         for index, text in enumerate(images):
-            with self._one_at_a_time:
+            with self._room:
                 try:
                     rgb = _decode(text)
                 except UnreadableImage as error:

@@ -1,13 +1,22 @@
 """The MLflow store: mlflow.db and mlruns/ in the workspace, where bare `mlflow` looks, or MLFLOW_TRACKING_URI."""
 
+import contextlib
 import logging
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import mlflow
 from filelock import FileLock
+from mlflow.exceptions import MlflowException
+
+from ..progress import say
+from .liveness import end_dead_runs
+from .relocation import ARTIFACTS, relocate
 
 DATABASE = "mlflow.db"
+REAL_NAME, DEMO_NAME = "bagsight", "bagsight-demo"
 # Read before MLflow writes its own choice into the environment.
 _SHARED_URI = os.environ.get("MLFLOW_TRACKING_URI")
 
@@ -18,7 +27,7 @@ os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
 def model_name(simulated: bool) -> str:
     """Of the experiment and the registered model. The demo never stands in for real scans."""
-    return "bagsight-demo" if simulated else "bagsight"
+    return DEMO_NAME if simulated else REAL_NAME
 
 
 def has_shared_store() -> bool:
@@ -29,24 +38,47 @@ def store_exists(workspace: Path) -> bool:
     return has_shared_store() or (workspace / DATABASE).exists()
 
 
+def real_workspace() -> Path:
+    """A queued or temporary experiment runs in a copy of it."""
+    return Path(os.environ.get("DVC_ROOT", ".")).resolve()
+
+
 def connect(workspace: Path) -> mlflow.MlflowClient:
-    mlflow.set_tracking_uri(_SHARED_URI or f"sqlite:///{workspace.resolve() / DATABASE}")
-    return mlflow.MlflowClient()
-
-
-def open_experiment(simulated: bool) -> mlflow.MlflowClient:
-    # A queued or temporary experiment runs in a copy; DVC_ROOT is the real workspace.
-    workspace = Path(os.environ.get("DVC_ROOT", ".")).resolve()
-    name = model_name(simulated)
+    database = workspace.resolve() / DATABASE
     # Two processes that create the database at once would crash one of them.
     with FileLock(workspace / ".bagsight" / "store.lock"):
-        client = connect(workspace)
-        experiment = client.get_experiment_by_name(name)
-        if experiment is None:
-            location = None if _SHARED_URI else (workspace / "mlruns" / name).as_uri()
+        if not _SHARED_URI and not database.exists():
+            _create(database)
+        mlflow.set_tracking_uri(_SHARED_URI or f"sqlite:///{database}")
+        client = mlflow.MlflowClient()
+        for before in [] if _SHARED_URI else relocate(database, (REAL_NAME, DEMO_NAME)):
+            say(f"This workspace was in {before}. Its MLflow store now points here.")
+    for experiment in filter(None, map(client.get_experiment_by_name, (REAL_NAME, DEMO_NAME))):
+        end_dead_runs(experiment.experiment_id)
+    return client
+
+
+def _create(database: Path) -> None:
+    """Under another name at first: MLflow cannot open a database whose making was cut short."""
+    with tempfile.TemporaryDirectory(dir=database.parent / ".bagsight") as scratch, contextlib.chdir(database.parent):
+        mlflow.MlflowClient(f"sqlite:///{Path(scratch, DATABASE)}").search_experiments()
+        shutil.copyfile(Path(scratch, DATABASE), Path(scratch, "whole"))
+        Path(scratch, "whole").replace(database)
+
+
+def open_experiment(simulated: bool, workspace: Path | None = None, **tags: str) -> mlflow.MlflowClient:
+    workspace, name = (workspace or real_workspace()).resolve(), model_name(simulated)
+    client = connect(workspace)
+    if client.get_experiment_by_name(name) is None:
+        location = None if _SHARED_URI else (workspace / ARTIFACTS / name).as_uri()
+        try:
             # The kind tells the UI that these are training runs, not traces.
-            client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
-        elif experiment.lifecycle_stage == "deleted":
-            client.restore_experiment(experiment.experiment_id)
+            client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development", **tags})
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # Another process was quicker.
+                raise
+    experiment = client.get_experiment_by_name(name)
+    if experiment and experiment.lifecycle_stage == "deleted":
+        client.restore_experiment(experiment.experiment_id)
     mlflow.set_experiment(name)
     return client

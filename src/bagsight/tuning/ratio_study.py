@@ -1,21 +1,28 @@
 """An Optuna study of how many synthetic scans to train on for each real one, and from which sources."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import optuna
 import pandas as pd
+from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from ..detector.sampling import Mix
 from ..params import TuneParams
 from .choice import best_trial
+from .claims import share_out
+from .storage import file_storage
 
 # Tried first, as shares of the largest ratio. The sampler chooses from there on.
 FIRST_SHARES = (0.0, 0.5, 1.0, 0.2)
 LIGHTEST_WEIGHT = 0.01
 DONE = (TrialState.COMPLETE, TrialState.PRUNED)
+# A trial's number in the search, and which repeat of it.
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -39,65 +46,105 @@ Scorer = Callable[[Attempt], Score | None]
 
 
 class RatioStudy:
-    """Whatever `database` already holds is not run again."""
+    """Whatever the storage already holds under `name` is not run again. Any number of workers may run it at once."""
 
-    def __init__(self, database: Path, params: TuneParams, made: Mix, planted_aim: float, seed: int) -> None:
+    def __init__(
+        self, storage: RDBStorage, name: str, params: TuneParams, made: Mix, planted_aim: float, seed: int
+    ) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._storage = optuna.storages.RDBStorage(f"sqlite:///{database}")
+        self._storage, self._name = storage, name
         self._params, self._made, self._aim, self._seed = params, made, planted_aim, seed
         self._search, self._repeats = (
             optuna.create_study(
-                storage=self._storage,
-                study_name=name,
+                storage=storage,
+                study_name=f"{name}-{part}",
                 direction="maximize",
                 pruner=optuna.pruners.MedianPruner(n_startup_trials=len(FIRST_SHARES)),
                 load_if_exists=True,
             )
-            for name in ("search", "repeats")
+            for part in ("search", "repeats")
         )
+        self.is_shared = storage.engine.dialect.name != "sqlite"
+
+    def once(self, key: str, make: Callable[[], str]) -> str:
+        """One worker calls `make`, and all get its result."""
+        study = self._search
+        self._share_out([key], lambda _: key in study.user_attrs, lambda _: study.set_user_attr(key, make()))
+        return str(study.user_attrs[key])
 
     def run(self, score: Scorer) -> pd.DataFrame:
         """One row for each run. `score` returns None for a trial that was not promising."""
-        try:
-            for study in (self._search, self._repeats):
-                for killed in study.get_trials(states=[TrialState.RUNNING]):
-                    study.tell(killed.number, state=TrialState.FAIL)
-            while (number := len(self._done(self._search))) < self._params.trials:
-                self._try(number, score)
-            self._repeat(score)
-            return self._table()
-        finally:
-            self._storage.engine.dispose()
+        searches = [(number, 0) for number in range(self._params.trials)]
+        self._share_out(searches, self._is_done, lambda place: self._try(place[0], score))
+        self._share_out(self._repeated(), self._is_done, lambda place: self._repeat(place[0], place[1], score))
+        return self._table()
+
+    def copy_to(self, file: Path) -> None:
+        target = file_storage(file)
+        for study in (self._search, self._repeats):
+            part = study.study_name.rpartition("-")[2]
+            optuna.copy_study(
+                from_study_name=study.study_name, from_storage=self._storage, to_storage=target, to_study_name=part
+            )
+        target.engine.dispose()
+
+    def close(self) -> None:
+        self._storage.engine.dispose()
+
+    def _share_out(self, jobs: list[Any], is_done: Callable[[Any], bool], do: Callable[[Any], None]) -> None:
+        share_out(self._storage.engine, self._name, jobs, is_done, do)
 
     def _try(self, number: int, score: Scorer) -> None:
-        # A seed for each trial, so that a resumed study goes on as an unbroken one would.
-        seed = (self._seed + number) % 2**32
-        self._search.sampler = optuna.samplers.TPESampler(n_startup_trials=len(FIRST_SHARES), seed=seed)
-        if number < len(FIRST_SHARES) and not self._search.get_trials(states=[TrialState.WAITING]):
-            weights = {source: max(share, LIGHTEST_WEIGHT) for source, share in self._made.shares.items()}
-            self._search.enqueue_trial({"ratio": FIRST_SHARES[number] * self._params.max_ratio, **weights})
-        trial = self._search.ask()
+        fixed: dict[str, float] = {}
+        if number < len(FIRST_SHARES):
+            fixed = {source: max(share, LIGHTEST_WEIGHT) for source, share in self._made.shares.items()}
+            fixed["ratio"] = FIRST_SHARES[number] * self._params.max_ratio
+        for killed in self._at(self._search, (number, 0)):
+            fixed |= killed.params
+        # A seed for each trial, so that workers differ, and a resumed study goes on as an unbroken one would.
+        sampler = optuna.samplers.TPESampler(n_startup_trials=len(FIRST_SHARES), seed=(self._seed + number) % 2**32)
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            self._search.sampler = optuna.samplers.PartialFixedSampler(fixed, sampler)
+        trial = self._ask(self._search, (number, 0))
         trial.suggest_float("ratio", 0, self._params.max_ratio)
         for source in self._made.shares:
             trial.suggest_float(source, LIGHTEST_WEIGHT, 1)
 
         def promising(objective: float) -> bool:
             trial.report(objective, 1)
-            return not trial.should_prune()
+            # Ratio 0 is what the others are measured against, so a quicker worker's trials must not prune it.
+            return number < len(FIRST_SHARES) or not trial.should_prune()
 
         prunes = self._params.trials > len(FIRST_SHARES)
         attempt = Attempt(number, 0, self._mix(trial.params), promising if prunes else None)
         self._record(self._search, trial, attempt, score(attempt))
 
-    def _repeat(self, score: Scorer) -> None:
+    def _repeated(self) -> list[Place]:
         """Ratio 0 and its best rival again, with other seeds. That measures the noise."""
         searched = self._table().query("repeat == 0")
         rivals = searched[searched.ratio > 0]
         numbers = [0, best_trial(rivals, self._aim)] if rivals.objective.notna().any() else []
-        wanted = [(number, repeat) for repeat in range(1, self._params.repeats + 1) for number in numbers]
-        for number, repeat in wanted[len(self._done(self._repeats)) :]:
-            attempt = Attempt(number, repeat, self._mix(self._done(self._search)[number].params), None)
-            self._record(self._repeats, self._repeats.ask(), attempt, score(attempt))
+        return [(number, repeat) for repeat in range(1, self._params.repeats + 1) for number in numbers]
+
+    def _repeat(self, number: int, repeat: int, score: Scorer) -> None:
+        attempt = Attempt(number, repeat, self._mix(self._at(self._search, (number, 0))[-1].params), None)
+        self._record(self._repeats, self._ask(self._repeats, (number, repeat)), attempt, score(attempt))
+
+    def _ask(self, study: optuna.Study, place: Place) -> optuna.Trial:
+        """This worker holds the place, so a trial that still runs in it was killed."""
+        for killed in self._at(study, place):
+            if killed.state == TrialState.RUNNING:
+                study.tell(killed.number, state=TrialState.FAIL)
+        trial = study.ask()
+        trial.set_user_attr("place", place)
+        return trial
+
+    def _is_done(self, place: Place) -> bool:
+        return any(trial.state in DONE for trial in self._at(self._repeats if place[1] else self._search, place))
+
+    @staticmethod
+    def _at(study: optuna.Study, place: Place) -> list[FrozenTrial]:
+        return [trial for trial in study.get_trials(deepcopy=False) if trial.user_attrs.get("place") == list(place)]
 
     def _record(self, study: optuna.Study, trial: optuna.Trial, attempt: Attempt, score: Score | None) -> None:
         row = {"trial": attempt.trial, "repeat": attempt.repeat, "ratio": attempt.mix.ratio, **attempt.mix.shares}
@@ -113,9 +160,6 @@ class RatioStudy:
         return Mix(params["ratio"], {source: params[source] / total for source in self._made.shares})
 
     def _table(self) -> pd.DataFrame:
-        rows = [trial.user_attrs["row"] for study in (self._search, self._repeats) for trial in self._done(study)]
-        return pd.DataFrame(rows).astype({"objective": float, "planted": float})
-
-    @staticmethod
-    def _done(study: optuna.Study) -> list[FrozenTrial]:
-        return study.get_trials(states=DONE)
+        done = [trial for study in (self._search, self._repeats) for trial in study.get_trials(states=DONE)]
+        rows = pd.DataFrame([trial.user_attrs["row"] for trial in done]).sort_values(["repeat", "trial"])
+        return rows.reset_index(drop=True).astype({"objective": float, "planted": float})

@@ -1,9 +1,11 @@
 """Where things are in a workspace, relative to its root."""
 
+import os
 import shutil
 from pathlib import Path
 
 from ..errors import BagsightError
+from ..fingerprints import PACKAGE
 from ..params import PARAMS_FILE, load_params
 
 DATA = Path("data")
@@ -21,16 +23,20 @@ CUTOUTS = OUTPUTS / "cutouts"
 OUTLINES = OUTPUTS / "outlines" / "outlines.parquet"
 NEIGHBOURS = OUTPUTS / "neighbours" / "neighbours.parquet"
 CHOICE = OUTPUTS / "tune" / "choice.json"
-MODEL = OUTPUTS / "train"
+TRAINED = OUTPUTS / "train"
+ACCURACY = TRAINED / "validation.json"
+MODEL = OUTPUTS / "compile"
 VERDICT = OUTPUTS / "promote" / "verdict.json"
+VERSION = OUTPUTS / "promote" / "version.json"
 RUN_REPORT = OUTPUTS / "report" / "report.html"
 DATA_REPORT = OUTPUTS / "inspect" / "report.html"
+STORE_MARK = Path("mlruns/.checked")
 LOCAL = Path(".bagsight")
 CACHE = LOCAL / "cache"
-STUDIES = LOCAL / "studies"
+CHECKPOINTS = LOCAL / "checkpoints"
+FINISHED_FILE = "finished"
+ROLLED_BACK = LOCAL / "rolled-back"
 CODE_LINK = LOCAL / "code"
-
-PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def find_workspace() -> Path:
@@ -54,4 +60,8 @@ def link_code(workspace: Path) -> None:
         if link.is_dir() and not link.is_symlink():
             shutil.rmtree(link)
         link.unlink(missing_ok=True)
-        link.symlink_to(PACKAGE, target_is_directory=True)
+        # In a checkout, the code moves along with the workspace.
+        inside = PACKAGE.is_relative_to(workspace.resolve())
+        link.symlink_to(
+            os.path.relpath(PACKAGE, link.parent.resolve()) if inside else PACKAGE, target_is_directory=True
+        )

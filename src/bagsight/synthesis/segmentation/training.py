@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from ...errors import BagsightError
 from ...params import CutoutParams
 from ..doubts import judge
 from ..lifting import lift
@@ -56,6 +57,8 @@ class SegmenterTraining:
             views, classes, masks = self._batch()
             segmenter.network.train()
             loss = _loss(segmenter.logits(views, classes), masks)
+            if not loss.isfinite():
+                raise BagsightError(f"The segmenter's loss is not finite at step {step + 1}. Try another seed.")
             optimizer.zero_grad()
             loss.backward()
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / 20, 1, 2 * (1 - step / steps))

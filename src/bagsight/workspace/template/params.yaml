@@ -35,6 +35,17 @@ gate:
   max_fpr: 0.5
   min_planted: 0.4  # the share of planted threats that must be located
 
+serving:
+  runtime: auto  # openvino; with a GPU, pytorch
+  max_loss: 0.01  # of validation mAP50 or AUC, that a faster runtime may cost
+
+# How the work is done. A change here reruns no stage.
+compute:
+  checkpoint_seconds: 30
+  cache_gb: 2  # for decoded scans, in each training process
+  per_scan: threads  # or dask
+  training_processes: 1  # on this machine, such as one for each GPU
+
 cutouts:
   max_per_class: 120  # boxes that are looked at
   segmenter_px: 64  # the network that finds a mask in a box

@@ -1,0 +1,127 @@
+"""Open a workspace's MLflow store. If it was deleted, or this is a clone, rebuild it from DVC's outputs."""
+
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ..errors import bullets
+from ..evaluation.gate import KEPT, PROMOTED
+from ..files import read_json, write_text
+from ..params import read_yaml
+from ..progress import say, warn
+from ..tracking.history import GATE, move_champion
+from ..tracking.packaging import weights_hash
+from ..tracking.rebuilding import (
+    UNFINISHED_TAG,
+    finish_rebuilding,
+    has_lost_its_files,
+    has_lost_its_runs,
+    rebuild_files,
+    rebuild_run,
+)
+from ..tracking.registry import CHAMPION, Version, aliases, annotate, identity_of, list_versions, register_candidate
+from ..tracking.runs import WEIGHTS_TAG
+from ..tracking.store import connect, has_shared_store, model_name, open_experiment, store_exists
+from .layout import CUTOUTS, LOCAL, METRICS, MODEL, OUTPUTS, PLOTS, ROLLED_BACK, TRAINED, VERDICT, VERSION
+
+RUN_NAMES = {"tune": "tune-ratio"}
+TRACKED_STAGES = ("cutouts", "dcgan", "cyclegan", "synthesize", "tune")
+GONE = "earlier runs and versions, the trials' own runs, each run's commit and times, and the champion's history"
+
+
+def open_store(workspace: Path) -> bool:
+    """Returns whether there is one."""
+    # The first stage that logs a run.
+    first = workspace / METRICS / f"{CUTOUTS.name}.json"
+    has_outputs = first.exists() and (workspace / CUTOUTS).exists()
+    if not (has_outputs or store_exists(workspace)):
+        return False
+    connect(workspace)
+    if has_outputs and not has_shared_store():
+        simulated = read_json(first)["simulated"]
+        with FileLock(workspace / LOCAL / "rebuild.lock"):
+            if has_lost_its_runs(model_name(simulated)):
+                _rebuild(workspace, simulated)
+            _mend_versions(workspace, simulated)
+    return True
+
+
+def note_rollback(workspace: Path, version: Version, why: str | None) -> None:
+    """Outside the store too, so that losing it promotes nothing. None takes the note back."""
+    note = workspace / ROLLED_BACK / version.weights
+    write_text(note, why) if why else note.unlink(missing_ok=True)
+
+
+def rollback_note(workspace: Path, version: Version) -> str | None:
+    note = workspace / ROLLED_BACK / version.weights
+    return f"these weights were rolled back: {note.read_text(encoding='utf-8')}" if note.exists() else None
+
+
+def _rebuild(workspace: Path, simulated: bool) -> None:
+    say("This workspace has results, but no MLflow store of them. Rebuilding it from DVC's outputs.")
+    open_experiment(simulated, workspace, **{UNFINISHED_TAG: "true"})
+    stages = read_yaml(workspace / "dvc.lock")["stages"] if (workspace / "dvc.lock").exists() else {}
+    tags, back = {"data": "simulated" if simulated else "real"}, []
+
+    def params(stage: str) -> dict[str, Any]:
+        return dict(stages.get(stage, {}).get("params", {}).get("params.yaml", {}))
+
+    def metrics(folder: str) -> dict[str, Any]:
+        path = workspace / METRICS / f"{folder}.json"
+        return read_json(path) if path.exists() and (workspace / OUTPUTS / folder).exists() else {}
+
+    for stage in stages:
+        kind, folder = stage.partition("@")[0], stage.replace("@", "/")
+        if kind in TRACKED_STAGES and (found := metrics(folder)) and found.get("trained", True):
+            back.append(RUN_NAMES.get(stage, stage.replace("@", "-")))
+            rebuild_run(back[-1], tags | {"stage": kind}, params(stage), found, [workspace / PLOTS / folder])
+    model = "There is no finished model to register. `dvc repro` makes one."
+    if trained := metrics("train"):
+        tags |= {"stage": "train", WEIGHTS_TAG: weights_hash(workspace / TRAINED)}
+        judged = _judged_model(workspace)
+        results = trained | ({"test": metrics("evaluate")} if judged else {})
+        plots = [workspace / PLOTS / "train", *(workspace / each for each in (PLOTS / "evaluate",) if judged)]
+        run_id = rebuild_run("train", tags, params("train"), results, plots)
+        back.append("train")
+        if judged:
+            model = _register(workspace, model_name(simulated), run_id, judged)
+    finish_rebuilding(model_name(simulated))
+    say(f"Back: the runs {', '.join(back)}.\n{model}\nGone: {GONE}.")
+
+
+def _judged_model(workspace: Path) -> dict[str, Any] | None:
+    """What the registry said of the model in the outputs, if the gate has judged that very model with this code."""
+    if not ((workspace / VERSION).exists() and (workspace / MODEL).exists()):
+        return None
+    version = read_json(workspace / VERSION)
+    return version if version["tags"]["identity"] == identity_of(workspace / MODEL) else None
+
+
+def _register(workspace: Path, name: str, run_id: str, judged: dict[str, Any]) -> str:
+    version, verdict = register_candidate(name, workspace / MODEL, run_id), read_json(workspace / VERDICT)
+    annotate(version, judged["tags"], judged["description"])
+    said = f"The model that was version {verdict['version']} is now version {version.number}"
+    if objection := rollback_note(workspace, version):
+        return f"{said}. It is not the champion, as {objection}"
+    if verdict["verdict"] not in (PROMOTED, KEPT):
+        lost = f"Version {verdict['champion']}, the champion then, is gone." if verdict["champion"] else ""
+        return f"{said}, the candidate. The gate had not promoted it. {lost}".strip()
+    if CHAMPION not in aliases(name):
+        move_champion(version, PROMOTED, GATE, "it was the champion in the store that was lost")
+    return f"{said}, and the champion again."
+
+
+def _mend_versions(workspace: Path, simulated: bool) -> None:
+    """For a database without its mlruns/."""
+    name, gone = model_name(simulated), []
+    for version in list_versions(name):
+        if version.number in aliases(name).values() and has_lost_its_files(version):
+            if (workspace / MODEL).exists() and version.tags.get("identity") == identity_of(workspace / MODEL):
+                open_experiment(simulated, workspace)
+                rebuild_files(version, workspace / MODEL)
+                say(f"mlruns/ had lost its files. Version {version.number} is back; other versions and plots are gone.")
+            else:
+                gone.append(f"version {version.number}")
+    if gone:
+        warn(f"mlruns/ has lost these models' files. Restore it, or use `bagsight models promote`:\n{bullets(gone)}")
