@@ -7,8 +7,10 @@ import pytest
 from hypothesis import settings
 
 # No test may write to a developer's own servers, or be kept from promoting by the pull request that runs it.
-for name in ("MLFLOW_TRACKING_URI", "OPTUNA_STORAGE", "DASK_SCHEDULER_ADDRESS", "PET_NNODES", "GITHUB_EVENT_NAME"):
-    os.environ.pop(name, None)
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("OPTUNA_STORAGE", None)
+os.environ.pop("DASK_SCHEDULER_ADDRESS", None)
+os.environ.pop("GITHUB_EVENT_NAME", None)
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 from builders import simulated_set

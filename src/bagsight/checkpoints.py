@@ -1,7 +1,6 @@
 """A training's state in one file, which is whole at every moment."""
 
 import io
-import pickle
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,9 +50,10 @@ class Checkpoint:
         """`step`, and each part's state by its name."""
         if not self.path.exists():
             return None
+        data = self.path.read_bytes()
         try:
-            return dict(torch.load(self.path, "cpu", weights_only=True))
-        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):
+            return dict(torch.load(io.BytesIO(data), "cpu", weights_only=True))
+        except Exception:  # What PyTorch raises depends on where the damage is.
             warn(f"the checkpoint {self.path} is damaged, so its training starts again.")
             return None
 

@@ -1,7 +1,8 @@
-"""Two clones, a git and a DVC remote, and a real MLflow server."""
+"""Two clones and a git remote, with real servers: S3 for DVC, MLflow on PostgreSQL, and Dask."""
 
 import base64
 import json
+import os
 import subprocess
 from unittest import mock
 
@@ -9,7 +10,7 @@ import mlflow
 import pytest
 import requests
 from builders import simulated_set
-from servers import environment, mlflow_server
+from servers import dask_cluster, environment, mlflow_server, postgres, s3_server
 
 from bagsight.params import read_yaml
 from bagsight.workspace.batches import add_batch
@@ -26,7 +27,11 @@ TINY = {
     "dcgan": {"iterations": 0},
     "cyclegan": {"iterations": 0},
     "quality": {"weights": "random"},
-    "synthesis": {"scans": 0},
+    "synthesis": {"scans": 8},
+    "tune": {"trials": 1, "warmup_steps": 2, "steps": 2},
+    "compute": {"training_processes": 2},
+    "serving": {"runtime": "pytorch"},
+    "validation": {"accept": ["synthetic"]},
     "planting": {"threats": 2},
     "detector": {"weights": "random", "steps": 30, "batch_size": 2, "proposals": 16, "scale": 0.3, "window_px": 96},
     "gate": {"max_fpr": 1.0, "min_planted": 0.0},
@@ -55,13 +60,32 @@ def retrain(clone, *options, **variables):
     return result.returncode, summary.read_text()
 
 
-def test_a_batch_pushed_in_one_clone_becomes_the_served_champion_from_another(tmp_path):
+@pytest.fixture
+def servers(tmp_path):
+    """Sets the variables for S3. Yields those for the other servers."""
+    (tmp_path / "servers").mkdir()
+    with (
+        s3_server(tmp_path / "servers", "scans") as s3,
+        mock.patch.dict(os.environ, s3),
+        postgres("mlflow", "optuna") as database,
+        dask_cluster(tmp_path / "servers") as (scheduler, _),
+    ):
+        command = f"server --workers 1 --backend-store-uri {database}/mlflow --artifacts-destination s3://scans/mlflow"
+        with mlflow_server(command, tmp_path / "servers", tmp_path / "servers/mlflow.log") as store:
+            yield {
+                "MLFLOW_TRACKING_URI": store,
+                "OPTUNA_STORAGE": f"{database}/optuna",
+                "DASK_SCHEDULER_ADDRESS": scheduler,
+            }
+
+
+def test_a_batch_pushed_in_one_clone_becomes_the_served_champion_from_another(tmp_path, servers):
     desk, runner = tmp_path / "desk", tmp_path / "runner"
     create_workspace(desk, None, None)
     sign(desk)
     git(tmp_path, "clone", "--bare", "desk", "origin.git")
     git(desk, "remote", "add", "origin", str(tmp_path / "origin.git"))
-    dvc(desk, "remote", "add", "--default", "store", str(tmp_path / "dvc-store"))
+    dvc(desk, "remote", "add", "--default", "store", "s3://scans/dvc")
     scans = simulated_set(tmp_path / "monday", threats=40, benign=14)
     add_batch(desk, scans)
     with editing_params(desk) as params:
@@ -72,35 +96,47 @@ def test_a_batch_pushed_in_one_clone_becomes_the_served_champion_from_another(tm
     git(tmp_path, "clone", "origin.git", "runner")
     sign(runner)
 
+    store = servers["MLFLOW_TRACKING_URI"]
+    client = mlflow.MlflowClient(store, store)
+
+    def runs():
+        return [run.info for run in client.search_runs([client.get_experiment_by_name("bagsight").experiment_id])]
+
+    code, summary = retrain(runner, "--commit", **servers)
+    assert (code, "Promoted: version 1 is the champion" in summary) == (0, True), summary
+    assert [run.status for run in runs() if run.run_name.startswith("train-")] == ["FINISHED"]
+    assert not (runner / "mlflow.db").exists()
+    git(desk, "pull")
+    dvc(desk, "pull")
+    assert "Promoted" in (desk / "outputs/report/report.html").read_text()
+    assert len(json.loads((desk / "split-ledger.json").read_text())["splits"]) == 54
+
+    # A second worker finds the study done, and gets its start from the first one's run.
+    subprocess.run(["bagsight", "stage", "tune"], cwd=desk, env=environment(**servers), check=True)
+    assert [run.run_name for run in runs()].count("trial-0-ratio-0.00") == 1
+    assert (desk / "outputs/tune/choice.json").read_text() == (runner / "outputs/tune/choice.json").read_text()
+    dvc(desk, "checkout", "--force")
+
+    command = "models serve -m models:/bagsight@champion --env-manager local"
+    with mlflow_server(command, desk, tmp_path / "served", MLFLOW_TRACKING_URI=store) as served:
+        image = base64.b64encode((scans / "JPEGImage/P00001.jpg").read_bytes()).decode()
+        answer = requests.post(f"{served}/invocations", json={"dataframe_records": [{"image": image}]}, timeout=99)
+    assert set(answer.json()["predictions"][0]) == {"alarm", "score", "threats"}
+
     code, summary = retrain(runner, "--judge-only", MLFLOW_TRACKING_URI="")
     assert code == 0, summary
     assert "Passed, but not promoted" in summary and "no lasting MLflow store" in summary
-    assert git(tmp_path / "origin.git", "log", "-1", "--format=%s") == "Add scans"
+    assert git(tmp_path / "origin.git", "log", "-1", "--format=%s") == "Retrain"
+    git(runner, "checkout", ".")
 
-    command = "server --workers 1 --backend-store-uri sqlite:///server.db"
-    with mlflow_server(command, tmp_path, tmp_path / "log", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as store:
-        code, summary = retrain(runner, "--commit", MLFLOW_TRACKING_URI=store)
-        assert (code, "Promoted: version 1 is the champion" in summary) == (0, True), summary
-        git(desk, "pull")
-        dvc(desk, "pull")
-        assert "Promoted" in (desk / "outputs/report/report.html").read_text()
-        assert len(json.loads((desk / "split-ledger.json").read_text())["splits"]) == 54
-
-        command = "models serve -m models:/bagsight@champion --env-manager local"
-        with mlflow_server(command, desk, tmp_path / "served", MLFLOW_TRACKING_URI=store) as served:
-            image = base64.b64encode((scans / "JPEGImage/P00001.jpg").read_bytes()).decode()
-            answer = requests.post(f"{served}/invocations", json={"dataframe_records": [{"image": image}]}, timeout=99)
-        assert set(answer.json()["predictions"][0]) == {"alarm", "score", "threats"}
-
-        with mock.patch("bagsight.simulation.recipe.COUNT_SHARES", [0, 0, 0, 0, 1]):
-            add_batch(desk, simulated_set(tmp_path / "tuesday", threats=25, benign=0, seed=1))
-        publish(desk)
-        git(runner, "pull")
-        code, summary = retrain(runner, "--commit", MLFLOW_TRACKING_URI=store)
-        assert code != 0 and "Retraining stopped" in summary
-        assert "Validation failed" in summary and "threats per scan" in summary
-        client = mlflow.MlflowClient(store, store)
-        assert client.get_registered_model("bagsight").aliases == {"champion": "1", "candidate": "1"}
+    with mock.patch("bagsight.simulation.recipe.COUNT_SHARES", [0, 0, 0, 0, 1]):
+        add_batch(desk, simulated_set(tmp_path / "tuesday", threats=25, benign=0, seed=1))
+    publish(desk)
+    git(runner, "pull")
+    code, summary = retrain(runner, "--commit", **servers)
+    assert code != 0 and "Retraining stopped" in summary
+    assert "Validation failed" in summary and "threats per scan" in summary
+    assert client.get_registered_model("bagsight").aliases == {"champion": "1", "candidate": "1"}
 
 
 def test_no_expression_reaches_a_shell_and_only_the_retraining_job_may_write():

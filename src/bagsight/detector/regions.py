@@ -41,11 +41,13 @@ def roi_samples(xyxy: np.ndarray, grids: list[Size], spec: DetectorSpec) -> tupl
     stride = (spec.finest_stride * 2**level)[:, None, None]
     last = np.array(grids)[level, ::-1, None] - 1
     centres = (np.arange(ROI_CELLS) + 0.5) / ROI_CELLS
-    places = np.minimum(xyxy[:, :2, None] / stride + centres * np.maximum(sides[:, :, None] / stride, 1), last)
+    wanted = xyxy[:, :2, None] / stride + centres * np.maximum(sides[:, :, None] / stride, 1)
+    places, inside = np.minimum(wanted, last), wanted <= last + 1
     low = places.astype(int)
     # Each is (box, cell, lower or upper neighbour).
     x, y = np.moveaxis(np.stack([low, np.minimum(low + 1, last)], axis=-1), 1, 0)
-    x_weight, y_weight = np.moveaxis(np.stack([1 + low - places, places - low], axis=-1).astype(np.float32), 1, 0)
+    nearness = np.stack([1 + low - places, places - low], axis=-1) * inside[..., None]
+    x_weight, y_weight = np.moveaxis(nearness.astype(np.float32), 1, 0)
     first_row = np.cumsum([0, *map(math.prod, grids)])[level, None, None]
     rows = (first_row + y * (last[:, :1] + 1))[:, :, None, :, None] + x[:, None, :, None, :]
     weights = y_weight[:, :, None, :, None] * x_weight[:, None, :, None, :]

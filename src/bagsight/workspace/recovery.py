@@ -21,7 +21,7 @@ from ..tracking.rebuilding import (
     rebuild_run,
 )
 from ..tracking.registry import CHAMPION, Version, aliases, annotate, identity_of, list_versions, register_candidate
-from ..tracking.runs import WEIGHTS_TAG
+from ..tracking.runs import WEIGHTS_TAG, reason_to_hold
 from ..tracking.store import connect, has_shared_store, model_name, open_experiment, store_exists
 from .layout import CUTOUTS, LOCAL, METRICS, MODEL, OUTPUTS, PLOTS, ROLLED_BACK, TRAINED, VERDICT, VERSION
 
@@ -102,8 +102,8 @@ def _register(workspace: Path, name: str, run_id: str, judged: dict[str, Any]) -
     version, verdict = register_candidate(name, workspace / MODEL, run_id), read_json(workspace / VERDICT)
     annotate(version, judged["tags"], judged["description"])
     said = f"The model that was version {verdict['version']} is now version {version.number}"
-    if objection := rollback_note(workspace, version):
-        return f"{said}. It is not the champion, as {objection}"
+    if objection := rollback_note(workspace, version) or reason_to_hold():
+        return f"{said}. It is not the champion: {objection}."
     if verdict["verdict"] not in (PROMOTED, KEPT):
         lost = f"Version {verdict['champion']}, the champion then, is gone." if verdict["champion"] else ""
         return f"{said}, the candidate. The gate had not promoted it. {lost}".strip()
