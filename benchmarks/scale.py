@@ -57,7 +57,7 @@ def write_manifest(count):
     boxes = pd.DataFrame(np.hstack([corners, corners + rng.uniform(40, 200, corners.shape)]), columns=XYXY)
     boxes = boxes.assign(path=boxed, label=rng.choice(CLASSES, len(boxed)), mask=None).astype(BOX_COLUMNS)
     labels = boxes.groupby("path").label.agg(lambda each: sorted(set(each))).to_dict()
-    used = rng.choice(COLOURS, 110, replace=False)  # As many as a SIXray scan has.
+    used = rng.choice(COLOURS, 206, replace=False)  # As many as a SIXray scan has on average.
 
     def colours():
         shares = np.zeros(COLOURS, np.float16)
@@ -68,7 +68,9 @@ def write_manifest(count):
     scans = scans.assign(batch="", status=np.where(threat, "threat", "benign"), given_split=None, background=255)
     scans = scans.assign(width=1000, height=800, crop_x1=0, crop_y1=0, crop_x2=1000, crop_y2=800, boxed=True)
     scans = scans.assign(labels=[labels.get(path, []) for path in paths], may_be_benign=False)
-    scans = scans.assign(colours=[colours() for _ in range(count)]).astype(SCAN_COLUMNS)
+    # The suffix makes each one an object of its own in memory, as real ones are.
+    looks = [colours() for _ in range(1000)]
+    scans = scans.assign(colours=[looks[row % 1000] + row.to_bytes(4) for row in range(count)]).astype(SCAN_COLUMNS)
     for stage in ("ingest", "group"):
         Path("outputs", stage).mkdir(parents=True)
     Manifest(Path(), scans, boxes, table([], PHOTO_COLUMNS)).save(Path("outputs/ingest"))

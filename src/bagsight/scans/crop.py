@@ -19,9 +19,8 @@ FAINT_REACH_PX = 80
 
 def background_colour(rgb: np.ndarray) -> np.ndarray:
     """The colour of air: the most common of the scan's bright, colourless levels."""
-    pixels = rgb[::CELL_PX, ::CELL_PX].reshape(-1, 3)
-    darkest = np.minimum(np.minimum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
-    brightest = np.maximum(np.maximum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
+    channels = np.stack([rgb[::CELL_PX, ::CELL_PX, channel].ravel() for channel in range(3)])
+    darkest, brightest = channels.min(axis=0), channels.max(axis=0)
     colourless = (darkest >= 120) & (brightest - darkest <= 24)
     if colourless.mean() < 0.005:
         return np.full(3, 255.0)
@@ -30,12 +29,15 @@ def background_colour(rgb: np.ndarray) -> np.ndarray:
     common = counts >= 0.25 * counts.max()
     level = np.flatnonzero(common)[-1]
     near = colourless & (brightest >= level - 8) & (brightest <= level + 8)
-    return np.median(pixels[near], axis=0)
+    return np.array([np.median(channel[near]) for channel in channels])
 
 
 def whiten(rgb: np.ndarray) -> np.ndarray:
     """Scale the colours so that air is white, and a pixel's value is its transmission."""
-    gains = np.arange(256)[:, None] * (255 / background_colour(rgb))
+    air = background_colour(rgb)
+    if (air == 255).all():
+        return rgb.copy()
+    gains = np.arange(256)[:, None] * (255 / air)
     return cv2.LUT(rgb, np.rint(gains).clip(0, 255).astype(np.uint8).reshape(1, 256, 3))
 
 

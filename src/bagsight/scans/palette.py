@@ -11,14 +11,14 @@ COLOURS = LEVELS**3
 
 def colour_shares(whitened: np.ndarray) -> np.ndarray:
     """How the scan's matter, without the air, is shared between COLOURS colours."""
-    pixels = whitened[::2, ::2].reshape(-1, 3).astype(np.int16) // (256 // LEVELS)
-    counts = np.bincount((pixels[:, 0] * LEVELS + pixels[:, 1]) * LEVELS + pixels[:, 2], minlength=COLOURS)
+    red, green, blue = (whitened[::2, ::2, channel].astype(np.int16) // (256 // LEVELS) for channel in range(3))
+    counts = np.bincount(((red * LEVELS + green) * LEVELS + blue).ravel(), minlength=COLOURS)
     counts[-1] = 0
     return (counts / max(counts.sum(), 1)).astype(np.float16)
 
 
 def pack_shares(shares: np.ndarray) -> bytes:
-    """A scanner paints with few of the colours, so this takes a fifth of the room."""
+    """A scanner paints with few of the colours, so this takes under half the room."""
     return zlib.compress(shares.tobytes())
 
 

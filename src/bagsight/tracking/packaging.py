@@ -59,7 +59,7 @@ def log_detector(model_folder: Path) -> str:
     needed = (*REQUIREMENTS, *RUNTIME_REQUIREMENTS[spec["runtime"]])
     # The code goes under a name of its own. A process that has imported bagsight, or another model,
     # then still runs this model with the code that it was logged with.
-    package = f"bagsight_model_{runtime_hash()}"
+    package = f"bagsight_model_{spec['runtime']}_{runtime_hash()}"
     with tempfile.TemporaryDirectory() as scratch:
         for name in RUNTIME_FILES:
             target = Path(scratch, package, name)

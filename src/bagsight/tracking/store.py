@@ -3,7 +3,10 @@
 import contextlib
 import logging
 import os
+import re
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
 
+from ..errors import BagsightError
 from ..progress import say
 from .liveness import end_dead_runs
 from .relocation import ARTIFACTS, relocate
@@ -49,8 +53,14 @@ def connect(workspace: Path) -> mlflow.MlflowClient:
     with FileLock(workspace / ".bagsight" / "store.lock"):
         if not _SHARED_URI and not database.exists():
             _create(database)
-        mlflow.set_tracking_uri(_SHARED_URI or f"sqlite:///{database}")
-        client = mlflow.MlflowClient()
+        mlflow.set_tracking_uri(_SHARED_URI or _uri(database))
+        try:
+            client = mlflow.MlflowClient()
+        except MlflowException as error:
+            if _SHARED_URI or "out-of-date database schema" not in error.message:
+                raise
+            _upgrade(database)
+            client = mlflow.MlflowClient()
         for before in [] if _SHARED_URI else relocate(database, (REAL_NAME, DEMO_NAME)):
             say(f"This workspace was in {before}. Its MLflow store now points here.")
     for experiment in filter(None, map(client.get_experiment_by_name, (REAL_NAME, DEMO_NAME))):
@@ -61,9 +71,28 @@ def connect(workspace: Path) -> mlflow.MlflowClient:
 def _create(database: Path) -> None:
     """Under another name at first: MLflow cannot open a database whose making was cut short."""
     with tempfile.TemporaryDirectory(dir=database.parent / ".bagsight") as scratch, contextlib.chdir(database.parent):
-        mlflow.MlflowClient(f"sqlite:///{Path(scratch, DATABASE)}").search_experiments()
+        mlflow.MlflowClient(_uri(Path(scratch, DATABASE))).search_experiments()
         shutil.copyfile(Path(scratch, DATABASE), Path(scratch, "whole"))
         Path(scratch, "whole").replace(database)
+
+
+def _upgrade(database: Path) -> None:
+    """A newer MLflow opens no older database. A copy is upgraded, so that a failure loses nothing."""
+    with tempfile.TemporaryDirectory(dir=database.parent / ".bagsight") as scratch:
+        copy = Path(shutil.copyfile(database, Path(scratch, DATABASE)))
+        result = subprocess.run([sys.executable, "-m", "mlflow", "db", "upgrade", _uri(copy)], capture_output=True)
+        if result.returncode:
+            cause = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise BagsightError(f"{database} is from another MLflow, and this one cannot upgrade it: {cause}")
+        shutil.copyfile(database, database.with_name(f"{DATABASE}.before-upgrade"))
+        copy.replace(database)
+    say(f"{DATABASE} was upgraded for this MLflow. The old one is {DATABASE}.before-upgrade.")
+
+
+def _uri(database: Path) -> str:
+    if misread := re.search(r"\?|%[0-9a-fA-F]{2}", str(database)):
+        raise BagsightError(f"MLflow cannot keep a store in a path with {misread[0]!r}. Rename that folder: {database}")
+    return f"sqlite:///{database}"
 
 
 def open_experiment(simulated: bool, workspace: Path | None = None, **tags: str) -> mlflow.MlflowClient:

@@ -23,7 +23,7 @@ from ..tracking.rebuilding import (
 from ..tracking.registry import CHAMPION, Version, aliases, annotate, identity_of, list_versions, register_candidate
 from ..tracking.runs import WEIGHTS_TAG, reason_to_hold
 from ..tracking.store import connect, has_shared_store, model_name, open_experiment, store_exists
-from .layout import CUTOUTS, LOCAL, METRICS, MODEL, OUTPUTS, PLOTS, ROLLED_BACK, TRAINED, VERDICT, VERSION
+from .layout import LOCAL, METRICS, MODEL, OUTPUTS, PLOTS, ROLLED_BACK, TRAINED, VERDICT, VERSION
 
 RUN_NAMES = {"tune": "tune-ratio"}
 TRACKED_STAGES = ("cutouts", "dcgan", "cyclegan", "synthesize", "tune")
@@ -32,14 +32,13 @@ GONE = "earlier runs and versions, the trials' own runs, each run's commit and t
 
 def open_store(workspace: Path) -> bool:
     """Returns whether there is one."""
-    # The first stage that logs a run.
-    first = workspace / METRICS / f"{CUTOUTS.name}.json"
-    has_outputs = first.exists() and (workspace / CUTOUTS).exists()
-    if not (has_outputs or store_exists(workspace)):
+    # DVC may just have deleted one of them, to make it again.
+    made = [found for stage in ("train", "synthesize", "cutouts") if (found := _metrics(workspace, stage))]
+    if not (made or store_exists(workspace)):
         return False
     connect(workspace)
-    if has_outputs and not has_shared_store():
-        simulated = read_json(first)["simulated"]
+    if made and not has_shared_store():
+        simulated = made[0]["simulated"]
         with FileLock(workspace / LOCAL / "rebuild.lock"):
             if has_lost_its_runs(model_name(simulated)):
                 _rebuild(workspace, simulated)
@@ -58,6 +57,12 @@ def rollback_note(workspace: Path, version: Version) -> str | None:
     return f"these weights were rolled back: {note.read_text(encoding='utf-8')}" if note.exists() else None
 
 
+def _metrics(workspace: Path, stage: str) -> dict[str, Any]:
+    """Empty without its outputs: a clone has the metrics from git before it has pulled those."""
+    path = workspace / METRICS / f"{stage}.json"
+    return read_json(path) if path.exists() and (workspace / OUTPUTS / stage).exists() else {}
+
+
 def _rebuild(workspace: Path, simulated: bool) -> None:
     say("This workspace has results, but no MLflow store of them. Rebuilding it from DVC's outputs.")
     open_experiment(simulated, workspace, **{UNFINISHED_TAG: "true"})
@@ -68,20 +73,20 @@ def _rebuild(workspace: Path, simulated: bool) -> None:
         return dict(stages.get(stage, {}).get("params", {}).get("params.yaml", {}))
 
     def metrics(folder: str) -> dict[str, Any]:
-        path = workspace / METRICS / f"{folder}.json"
-        return read_json(path) if path.exists() and (workspace / OUTPUTS / folder).exists() else {}
+        found = _metrics(workspace, folder)
+        return found if found.get("simulated") == simulated else {}
 
     for stage in stages:
         kind, folder = stage.partition("@")[0], stage.replace("@", "/")
         if kind in TRACKED_STAGES and (found := metrics(folder)) and found.get("trained", True):
             back.append(RUN_NAMES.get(stage, stage.replace("@", "-")))
             rebuild_run(back[-1], tags | {"stage": kind}, params(stage), found, [workspace / PLOTS / folder])
-    model = "There is no finished model to register. `dvc repro` makes one."
+    model = "The outputs hold no model that the gate has judged, so `dvc repro` will register one."
     if trained := metrics("train"):
         tags |= {"stage": "train", WEIGHTS_TAG: weights_hash(workspace / TRAINED)}
         judged = _judged_model(workspace)
         results = trained | ({"test": metrics("evaluate")} if judged else {})
-        plots = [workspace / PLOTS / "train", *(workspace / each for each in (PLOTS / "evaluate",) if judged)]
+        plots = [workspace / PLOTS / "train"] + ([workspace / PLOTS / "evaluate"] if judged else [])
         run_id = rebuild_run("train", tags, params("train"), results, plots)
         back.append("train")
         if judged:

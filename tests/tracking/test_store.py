@@ -7,6 +7,7 @@ from unittest import mock
 import mlflow
 import pytest
 
+from bagsight.errors import BagsightError
 from bagsight.tracking import liveness
 from bagsight.tracking.runs import active_run
 from bagsight.tracking.store import connect, open_experiment
@@ -51,3 +52,11 @@ def test_a_run_beats_while_it_works_and_records_why_it_failed(client, monkeypatc
     with active_run(run.id):
         pass
     assert (mlflow.get_run(run.id).info.status, "error" in run.tags()) == ("FINISHED", False)
+
+
+@pytest.mark.parametrize("name", ["which?", "a%20b"])
+def test_a_path_that_mlflow_would_misread_is_refused_and_nothing_is_written_beside_it(tmp_path, name):
+    (tmp_path / name).mkdir()
+    with pytest.raises(BagsightError, match="Rename that folder"):
+        connect(tmp_path / name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
