@@ -47,13 +47,17 @@ def _as_graph(compiled: Any) -> Graph:
     return lambda *inputs: compiled.create_infer_request().infer(inputs, share_inputs=True).to_tuple()
 
 
+def padded(pixels: np.ndarray) -> np.ndarray:
+    """With air, as a batch of one."""
+    below, right = (-side % PAD_TO_PX for side in pixels.shape[:2])
+    return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(255, 255, 255))[None]
+
+
 def find_with(trunk: Graph, head: Graph, pixels: np.ndarray, spec: DetectorSpec) -> Seen:
-    size = pixels.shape[:2]
-    below, right = (-side % PAD_TO_PX for side in size)
-    padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(255, 255, 255))
-    table, *maps = trunk(padded[None])
+    size, batch = pixels.shape[:2], padded(pixels)
+    table, *maps = trunk(batch)
     objectness, deltas = ([each[0] for each in half] for half in (maps[: len(maps) // 2], maps[len(maps) // 2 :]))
-    proposals = propose(objectness, deltas, size, padded.shape, spec)
+    proposals = propose(objectness, deltas, size, batch.shape[1:3], spec)
     if not len(proposals):
         return proposals, np.zeros(0), np.zeros(0, int)
     logits, moves = head(table, *roi_samples(proposals, [each.shape[:2] for each in objectness[:-1]], spec))

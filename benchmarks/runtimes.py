@@ -1,0 +1,126 @@
+"""Each way to run a trained network, on a workspace's validation scans: its speed, and what it costs in accuracy.
+
+    pip install '.[benchmarks]'
+    python benchmarks/runtimes.py WORKSPACE
+
+Times are without decoding. int8 is calibrated on training scans.
+"""
+
+import argparse
+import copy
+import logging
+import os
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import torch
+from plain_loop import with_torchvisions_roi_align
+
+from bagsight.detector.batch_inference import detection_table
+from bagsight.detector.compiling import save_graphs
+from bagsight.detector.graphs import export_graphs
+from bagsight.detector.inference import Detector
+from bagsight.detector.openvino_runtime import GRAPH_FILES, OpenvinoRuntime, find_with, padded
+from bagsight.detector.preprocessing import prepare
+from bagsight.detector.pytorch_runtime import PytorchRuntime, load_network
+from bagsight.detector.spec import read_spec
+from bagsight.evaluation.measures import measure
+from bagsight.parallel import core_count
+from bagsight.params import load_params
+from bagsight.scans.decoding import read_image
+from bagsight.stages.outputs import stage_manifest
+from bagsight.workspace.layout import MODEL
+
+CALIBRATION_SCANS = 40
+# Quantising ConvNeXt's depthwise convolutions and its normalisation as well costs more accuracy.
+LEFT_AS_THEY_ARE = ["GroupConvolution", "ReduceMean", "Subtract", "Multiply", "Power", "Divide", "Add", "Sqrt"]
+
+
+def in_openvino(network, spec, calibration, folder):
+    import nncf
+    import openvino
+
+    nncf.set_log_level(logging.ERROR)
+    save_graphs(network, folder)
+    for precision in ("float32", "bfloat16"):
+        yield f"OpenVINO, {precision}", OpenvinoRuntime(folder, replace(spec, precision=precision))
+    (folder / "int8").mkdir()
+    trunk, head = (openvino.Core().read_model(folder / name) for name in GRAPH_FILES)
+    ignored = nncf.IgnoredScope(types=LEFT_AS_THEY_ARE, validate=False)
+    options = {"subset_size": len(calibration), "preset": nncf.QuantizationPreset.MIXED, "ignored_scope": ignored}
+    for graph, name in zip(
+        (nncf.quantize(trunk, nncf.Dataset(calibration), **options), head), GRAPH_FILES, strict=True
+    ):
+        openvino.save_model(graph, folder / "int8" / name, compress_to_fp16=False)
+    yield "OpenVINO, int8", OpenvinoRuntime(folder / "int8", replace(spec, precision="bfloat16"))
+
+
+def in_onnx_runtime(network, spec, calibration, folder):
+    import onnxruntime
+    from onnxruntime import quantization
+
+    onnxruntime.disable_telemetry_events()
+    trunk, head, int8 = (folder / f"{name}.onnx" for name in ("trunk", "head", "int8"))
+    for program, file in zip(export_graphs(network), (trunk, head), strict=True):
+        torch.onnx.export(program, f=file, external_data=False, verbose=False)
+
+    def graph(file):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = core_count()
+        # The trunk's threads would spin while the head works.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        names = [each.name for each in session.get_inputs()]
+        return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+    def runtime(*graphs):
+        return SimpleNamespace(find=lambda views: [find_with(*graphs, pixels, spec) for pixels in views])
+
+    yield "ONNX Runtime, float32", runtime(graph(trunk), graph(head))
+    # It keeps every activation of every scan while it calibrates, so it gets their corners.
+    feed = ({"pixels": np.ascontiguousarray(each[:, :320, :320])} for each in calibration)
+    reader = SimpleNamespace(get_next=lambda: next(feed, None))
+    types = {"activation_type": quantization.QuantType.QUInt8, "op_types_to_quantize": ["Conv"]}
+    quantization.quantize_static(trunk, int8, reader, per_channel=True, **types)
+    yield "ONNX Runtime, int8", runtime(graph(int8), graph(head))
+
+
+def runtimes(spec, calibration, folder):
+    network = load_network(MODEL, spec).cpu()
+    yield "Eager PyTorch, float32", PytorchRuntime(with_torchvisions_roi_align(copy.deepcopy(network), spec))
+    yield "Eager PyTorch, bfloat16", PytorchRuntime(network, draft=True)
+    yield from in_openvino(network, spec, calibration, folder)
+    yield from in_onnx_runtime(network, spec, calibration, folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="Use every n-th scan.")
+    arguments = parser.parse_args()
+    os.chdir(arguments.workspace)
+    manifest, spec = stage_manifest("split", load_params()), read_spec(MODEL)
+    val = manifest.of_split("val")
+    val = val.where(val.scans.index.to_series() % arguments.every == 0)
+    scans = [read_image(val.root / path) for path in val.scans.path]
+    shown = manifest.of_split("train").scans.path.sample(CALIBRATION_SCANS // arguments.every + 1, random_state=0)
+    calibration = [padded(prepare(read_image(val.root / path), spec).pixels) for path in shown]
+    eager = None
+    with tempfile.TemporaryDirectory() as folder:
+        for name, runtime in runtimes(spec, calibration, Path(folder)):
+            detector = Detector(spec, runtime)
+            detector.detect(scans[0])
+            started = time.monotonic()
+            found = detection_table(val, map(detector.detect, scans), name)
+            rate = len(scans) / (time.monotonic() - started)
+            eager, reached = eager or rate, measure(val, found, spec.classes, spec.threshold).as_json()
+            figures = ", ".join(f"{key} {reached[key] or 0:.4f}" for key in ("map50_measurable", "map50", "auc"))
+            print(f"{name}: {rate:.1f} scans a second, {rate / eager:.1f} times; {figures}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
