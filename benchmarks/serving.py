@@ -40,7 +40,8 @@ def milliseconds(work, *arguments):
 
 
 def spell(times):
-    return f"mean {np.mean(times):.0f} ms, median {np.median(times):.0f} ms, 99th percentile {np.quantile(times, 0.99):.0f} ms"
+    median, slow = np.quantile(times, [0.5, 0.99])
+    return f"mean {np.mean(times):.0f} ms, median {median:.0f} ms, 99th percentile {slow:.0f} ms"
 
 
 def main():

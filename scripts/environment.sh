@@ -16,7 +16,7 @@ wanted="$PWD $(cat pyproject.toml constraints.txt | cksum)"
 if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
     echo "Installing bagsight into .venv. PyTorch makes this a few gigabytes and a few minutes." >&2
     "$python" -m venv --clear .venv
-    .venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+    .venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,dask,postgres,s3]'
     # Bare `mlflow` runs none of bagsight's code, so the environment turns its telemetry off.
     echo 'export MLFLOW_DISABLE_TELEMETRY=true' >> .venv/bin/activate
     echo "$wanted" > .venv/installed
