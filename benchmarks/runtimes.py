@@ -21,7 +21,7 @@ import torch
 from plain_loop import with_torchvisions_roi_align
 
 from bagsight.detector.batch_inference import detection_table
-from bagsight.detector.compiling import save_graphs
+from bagsight.detector.compiling import convert, save_graphs
 from bagsight.detector.graphs import export_graphs
 from bagsight.detector.inference import Detector
 from bagsight.detector.openvino_runtime import GRAPH_FILES, OpenvinoRuntime, find_with, padded
@@ -29,6 +29,7 @@ from bagsight.detector.preprocessing import prepare
 from bagsight.detector.pytorch_runtime import PytorchRuntime, load_network
 from bagsight.detector.spec import read_spec
 from bagsight.evaluation.measures import measure
+from bagsight.evaluation.operating_point import scan_scores
 from bagsight.parallel import core_count
 from bagsight.params import load_params
 from bagsight.scans.decoding import read_image
@@ -45,7 +46,7 @@ def in_openvino(network, spec, calibration, folder):
     import openvino
 
     nncf.set_log_level(logging.ERROR)
-    save_graphs(network, folder)
+    save_graphs(convert(network), folder)
     for precision in ("float32", "bfloat16"):
         yield f"OpenVINO, {precision}", OpenvinoRuntime(folder, replace(spec, precision=precision))
     (folder / "int8").mkdir()
@@ -109,7 +110,7 @@ def main():
     scans = [read_image(val.root / path) for path in val.scans.path]
     shown = manifest.of_split("train").scans.path.sample(CALIBRATION_SCANS // arguments.every + 1, random_state=0)
     calibration = [padded(prepare(read_image(val.root / path), spec).pixels) for path in shown]
-    eager = None
+    eager = eager_scores = None
     with tempfile.TemporaryDirectory() as folder:
         for name, runtime in runtimes(spec, calibration, Path(folder)):
             detector = Detector(spec, runtime)
@@ -119,7 +120,12 @@ def main():
             rate = len(scans) / (time.monotonic() - started)
             eager, reached = eager or rate, measure(val, found, spec.classes, spec.threshold).as_json()
             figures = ", ".join(f"{key} {reached[key] or 0:.4f}" for key in ("map50_measurable", "map50", "auc"))
-            print(f"{name}: {rate:.1f} scans a second, {rate / eager:.1f} times; {figures}", flush=True)
+            scores = scan_scores(val.scans, found)
+            eager_scores = scores if eager_scores is None else eager_scores
+            moved = "scores move by {:.4f} at the median and {:.4f} at most".format(
+                *abs(scores - eager_scores).quantile([0.5, 1])
+            )
+            print(f"{name}: {rate:.1f} scans a second, {rate / eager:.1f} times; {figures}; {moved}", flush=True)
 
 
 if __name__ == "__main__":

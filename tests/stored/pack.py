@@ -37,7 +37,9 @@ def forget_this_machine(root):
     with closing(sqlite3.connect(root / "mlflow.db", isolation_level=None)) as store:
         for (table,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
             for _, column, *_ in store.execute(f"PRAGMA table_info({table})").fetchall():
-                change = f'UPDATE {table} SET "{column}" = replace("{column}", :old, :new) WHERE instr("{column}", :old)'
+                change = (
+                    f'UPDATE {table} SET "{column}" = replace("{column}", :old, :new) WHERE instr("{column}", :old)'
+                )
                 for old in (str(root), sys.prefix, tempfile.gettempdir()):
                     store.execute(change, {"old": old, "new": HOME})
         store.execute("UPDATE tags SET value = 'elsewhere 1' WHERE key = 'process'")

@@ -19,15 +19,14 @@ def fastest_first(network: FasterRCNN, spec: DetectorSpec, wanted: str, folder: 
     """The ways to run the network, each ready in `folder` when it is yielded. benchmarks/runtimes.py gave the order."""
     if wanted == OPENVINO or (wanted != PYTORCH and find_device().type == "cpu"):
         try:
-            save_graphs(network, folder)
-        except OSError:
-            raise
+            graphs = convert(network)
         except Exception as error:  # torch.export and OpenVINO share no base class.
             cause = f"{spec.backbone} cannot be converted for OpenVINO ({' '.join(str(error).split())[:200]})"
             if wanted == OPENVINO:
                 raise BagsightError(f"{cause}. Set serving.runtime to `{PYTORCH}`.") from error
             warn(f"{cause}, so it ships with PyTorch, which is slower.")
         else:
+            save_graphs(graphs, folder)
             for precision in ["bfloat16"] * cpu_has_bfloat16() + ["float32"]:
                 yield replace(spec, runtime=OPENVINO, precision=precision)
         for path in [each for name in GRAPH_FILES for each in folder.glob(f"{Path(name).stem}.*")]:
@@ -36,8 +35,14 @@ def fastest_first(network: FasterRCNN, spec: DetectorSpec, wanted: str, folder: 
         yield replace(spec, runtime=PYTORCH, precision="float32")
 
 
-def save_graphs(network: FasterRCNN, folder: Path) -> None:
+def convert(network: FasterRCNN) -> list[openvino.Model]:
     trunk, head = export_graphs(network)
-    graphs = openvino.convert_model(trunk, input=[[1, -1, -1, 3]]), openvino.convert_model(head)
+    return [openvino.convert_model(trunk, input=[[1, -1, -1, 3]]), openvino.convert_model(head)]
+
+
+def save_graphs(graphs: list[openvino.Model], folder: Path) -> None:
     for graph, name in zip(graphs, GRAPH_FILES, strict=True):
-        openvino.save_model(graph, folder / name, compress_to_fp16=False)
+        try:
+            openvino.save_model(graph, folder / name, compress_to_fp16=False)
+        except RuntimeError as error:  # It does not say why.
+            raise BagsightError(f"{folder / name} cannot be written. Is the disk full?") from error

@@ -33,6 +33,9 @@ class OpenvinoRuntime:
             # Pinned, two processes on one machine would take the same cores.
             "ENABLE_CPU_PINNING": False,
         }
+        # Dask sets it for its workers, which share a machine.
+        if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+            settings["INFERENCE_NUM_THREADS"] = int(threads)
         core = openvino.Core()
         self._trunk, self._head = (
             _as_graph(core.compile_model(folder / name, "CPU", settings)) for name in GRAPH_FILES

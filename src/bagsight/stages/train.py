@@ -20,6 +20,8 @@ from .fitting import Fitting, accuracy, chosen_mix, mix_params
 from .outputs import stage_outputs
 from .resuming import Kept, keeping
 
+SECTIONS = ("detector", "synthesis", "split")
+
 
 def run(params: Params) -> None:
     if needs_launch(params.compute.training_processes):
@@ -29,7 +31,7 @@ def run(params: Params) -> None:
         steps = count_steps(fitting.pools, mix.ratio, params.detector)
         training, identity = (
             fitting.training(fitting.new_network(), mix, steps, params.seed),
-            fitting.identity([CHOICE]),
+            fitting.identity([CHOICE], SECTIONS),
         )
         if from_rank_0(identity) != identity:
             raise BagsightError("This machine has other params, outputs or code than rank 0. Pull them, and try again.")
@@ -49,7 +51,7 @@ def _lead(fitting: Fitting, training: DetectorTraining, kept: Kept) -> None:
     name = f"train-{settings.backbone.partition('.')[0].replace('/', '-')}-ratio-{mix.ratio:.2f}"
     with (
         stage_outputs("train", fitting.spec.simulated) as out,
-        kept.start_run(name, fitting.manifest, "detector", "synthesis", "split") as run,
+        kept.start_run(name, fitting.manifest, *SECTIONS) as run,
     ):
         curve, best = LossCurve(run, steps), Notes()
         run.log_params({**mix_params(mix), "steps": steps, "pretrained": fitting.pretrained})

@@ -43,7 +43,10 @@ def end_dead_runs(experiment_id: str) -> None:
     for run in mlflow.search_runs([experiment_id], query, output_format="list"):
         last_beat, (host, _, process) = int(run.data.tags[HEARTBEAT]), run.data.tags[PROCESS].rpartition(" ")
         if time.time() - last_beat > DEAD_AFTER_SECONDS or (host == socket.gethostname() and _is_gone(int(process))):
-            mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED", max(last_beat * 1000, run.info.start_time))
+            with suppress(MlflowException):  # Whoever may only read leaves it to the next.
+                mlflow.MlflowClient().set_terminated(
+                    run.info.run_id, "KILLED", max(last_beat * 1000, run.info.start_time)
+                )
 
 
 def _is_gone(process: int) -> bool:

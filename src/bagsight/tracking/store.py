@@ -47,10 +47,19 @@ def real_workspace() -> Path:
     return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
+def locked(workspace: Path, name: str) -> contextlib.AbstractContextManager[object]:
+    """A user who may only read the workspace can take no lock, and needs none."""
+    return (
+        FileLock(workspace / ".bagsight" / f"{name}.lock")
+        if os.access(workspace, os.W_OK)
+        else contextlib.nullcontext()
+    )
+
+
 def connect(workspace: Path) -> mlflow.MlflowClient:
     database = workspace.resolve() / DATABASE
     # Two processes that create the database at once would crash one of them.
-    with FileLock(workspace / ".bagsight" / "store.lock"):
+    with locked(workspace, "store"):
         if not _SHARED_URI and not database.exists():
             _create(database)
         mlflow.set_tracking_uri(_SHARED_URI or _uri(database))

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from ..errors import bullets
 from ..evaluation.gate import KEPT, PROMOTED
 from ..files import read_json, write_text
@@ -22,8 +20,8 @@ from ..tracking.rebuilding import (
 )
 from ..tracking.registry import CHAMPION, Version, aliases, annotate, identity_of, list_versions, register_candidate
 from ..tracking.runs import WEIGHTS_TAG, reason_to_hold
-from ..tracking.store import connect, has_shared_store, model_name, open_experiment, store_exists
-from .layout import LOCAL, METRICS, MODEL, OUTPUTS, PLOTS, ROLLED_BACK, TRAINED, VERDICT, VERSION
+from ..tracking.store import connect, has_shared_store, locked, model_name, open_experiment, store_exists
+from .layout import METRICS, MODEL, OUTPUTS, PLOTS, ROLLED_BACK, TRAINED, VERDICT, VERSION
 
 RUN_NAMES = {"tune": "tune-ratio"}
 TRACKED_STAGES = ("cutouts", "dcgan", "cyclegan", "synthesize", "tune")
@@ -39,7 +37,7 @@ def open_store(workspace: Path) -> bool:
     connect(workspace)
     if made and not has_shared_store():
         simulated = made[0]["simulated"]
-        with FileLock(workspace / LOCAL / "rebuild.lock"):
+        with locked(workspace, "rebuild"):
             if has_lost_its_runs(model_name(simulated)):
                 _rebuild(workspace, simulated)
             _mend_versions(workspace, simulated)
