@@ -5,7 +5,6 @@ python benchmarks/scale.py ingest      # up to 100,000 small files, and a `dvc r
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -29,16 +28,17 @@ from bagsight.workspace.editing import editing_params
 
 SIXRAY_SCANS, THREAT_SHARE = 1_059_231, 8_929 / 1_059_231
 CLASSES = ["gun", "knife", "wrench", "pliers", "scissors"]
+# Through a small process, as Linux starts a child's peak at its parent's.
+PEAK_KB = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def measured(folder, *command):
     """Seconds, and the peak of resident memory in GB."""
     started = time.monotonic()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return time.monotonic() - started, usage.ru_maxrss / 1e6  # kB on Linux
+    peak = int(subprocess.check_output([sys.executable, "-c", PEAK_KB, *command], cwd=folder))
+    return time.monotonic() - started, peak / 1e6
 
 
 def itself(*arguments):
@@ -109,7 +109,9 @@ def write_files(folder, numbers):
         name = f"{'N' if number % 100 else 'P'}{number:07}"
         Image.fromarray(pixels).save(folder / "JPEGImage" / f"{name}.jpg")
         if not number % 100:
-            (folder / "Annotation" / f"{name}.xml").write_bytes(voc_document(name, 128, 96, [("gun", 20, 20, 60, 60)]))
+            (folder / "Annotation" / f"{name}.xml").write_bytes(
+                voc_document(name, 128, 96, [("gun", [20, 20, 60, 60])])
+            )
 
 
 def ingest_sizes():

@@ -2,12 +2,14 @@ import json
 import re
 import shutil
 import subprocess
+import time
 
 import pandas as pd
 import pytest
+import torch
 
 from bagsight.workspace.editing import editing_params
-from bagsight.workspace.layout import CODE_LINK, PACKAGE, link_code
+from bagsight.workspace.layout import CHECKPOINTS, CODE_LINK, PACKAGE, link_code
 from bagsight.workspace.tools import git
 
 pytestmark = pytest.mark.xdist_group("pipeline")
@@ -165,3 +167,23 @@ def test_a_killed_study_resumes_in_the_same_runs(trained):
     runs = [(run.info.run_name, run.info.status) for run in trained.runs() if run.info.run_id not in before]
     assert {status for _, status in runs} == {"FINISHED"}
     assert len(runs) == len(set(runs)) == 5
+
+
+def test_killed_training_goes_on_in_the_same_run_to_the_same_weights(trained):
+    weights = trained.root / "outputs/train/weights.safetensors"
+    unbroken, before = weights.read_bytes(), {run.info.run_id for run in trained.runs()}
+    with editing_params(trained.root) as params:
+        params["compute"]["checkpoint_seconds"] = 0
+    with subprocess.Popen(["bagsight", "stage", "train"], cwd=trained.root) as training:
+        while training.poll() is None and not any((trained.root / CHECKPOINTS).glob("train/*/Training.pt")):
+            time.sleep(0.05)
+        training.kill()
+    git(trained.root, "checkout", "params.yaml")
+    trained.run("bagsight", "status")
+    [killed] = [run.info for run in trained.runs() if run.info.run_id not in before]
+    assert killed.status == "KILLED"
+    assert "Training: going on from step" in trained.run("bagsight", "stage", "train")
+    runs = [(run.info.run_id, run.info.status) for run in trained.runs() if run.info.run_id not in before]
+    assert runs == [(killed.run_id, "FINISHED")]
+    assert len(trained.client.get_metric_history(killed.run_id, "loss")) == 30
+    assert weights.read_bytes() == unbroken or torch.cuda.is_available()

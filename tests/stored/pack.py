@@ -49,7 +49,7 @@ def forget_this_machine(root):
 
 
 def anonymous(member):
-    return None if "__pycache__" in member.name else member.replace(uid=0, gid=0, uname="", gname="", mtime=0)
+    return None if "__pycache__" in member.name else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def main(archive):

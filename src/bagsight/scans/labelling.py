@@ -23,7 +23,7 @@ ROUNDING_PX = 1.5
 MIN_MASK_IOU = 0.3
 
 
-@dataclass
+@dataclass(slots=True)
 class Evidence:
     annotations: list[Annotation] = field(default_factory=list)
     mask_files: list[MaskFile] = field(default_factory=list)

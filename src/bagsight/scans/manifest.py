@@ -16,6 +16,7 @@ MANIFEST_FORMAT = 1
 THREAT, BENIGN, UNLABELLED = "threat", "benign", "unlabelled"
 SPLITS = ("train", "val", "test")
 COLOUR_SAMPLE = 5000
+ROW_GROUP = 16384
 
 SCAN_COLUMNS = {
     **dict.fromkeys(["path", "batch", "status", "hash", "pixel_hash", "label_hash", "given_split"], "str"),
@@ -73,7 +74,9 @@ class Manifest:
 
     def save(self, folder: Path) -> None:
         for name in ("scans", "boxes", "photos"):
-            getattr(self, name).to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
+            getattr(self, name).to_parquet(
+                folder / f"{name}.parquet", index=False, compression="zstd", row_group_size=ROW_GROUP
+            )
         write_json(folder / "manifest.json", {"format": MANIFEST_FORMAT, "simulated": self.simulated})
 
 

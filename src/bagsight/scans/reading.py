@@ -1,7 +1,7 @@
 """Read a data folder, in whatever formats it holds, into a manifest."""
 
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -123,13 +123,15 @@ def read_folder(root: Path, cache_folder: Path, in_batches: bool = False, sixray
     problems = list(survey.problems)
     scans, boxes = [table([], SCAN_COLUMNS)], [table([], BOX_COLUMNS)]
     with closing(WorkCache(cache_folder, "scans")) as cache:
-        measured = measure_scans(root, survey.evidence, cache)
-        jobs = ((scan, facts, survey.evidence[scan]) for scan, facts in _readable(measured, problems))
-        labelled = track(map_scans(partial(_label, root.resolve()), jobs), "Reading scans", len(survey.evidence))
+        # The survey shrinks as the manifest grows.
+        waiting, count = deque(survey.evidence), len(survey.evidence)
+        measured = measure_scans(root, (waiting.popleft() for _ in range(count)), cache)
+        jobs = ((scan, facts, survey.evidence.pop(scan)) for scan, facts in _readable(measured, problems))
+        labelled = track(map_scans(partial(_label, root.resolve()), jobs), "Reading scans", count)
         # As dictionaries, rows take several times the room that they take in a table.
         for chunk in batched(labelled, ROWS_AT_ONCE):
             rows = [
-                {**row, "batch": _batch_of(scan, in_batches), "given_split": survey.given_splits[scan]}
+                {**row, "batch": _batch_of(scan, in_batches), "given_split": survey.given_splits.pop(scan)}
                 for scan, row, _ in chunk
             ]
             scans.append(table(rows, SCAN_COLUMNS))
