@@ -71,7 +71,7 @@ def _require_training_data(manifest: Manifest) -> None:
             "Draw them, with CVAT for instance, and save them as Pascal VOC, COCO or YOLO. "
             "Without boxes, `bagsight inspect` still works."
         )
-    if manifest.benign().scans.empty:
+    if not (manifest.scans.status == BENIGN).any():
         unlabelled = int(manifest.scans.may_be_benign.sum())
         raise BagsightError(
             f"{manifest.root} has no benign scans, and without them no false-alarm rate can be measured.\n"
