@@ -11,6 +11,7 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ.pop("OPTUNA_STORAGE", None)
 os.environ.pop("DASK_SCHEDULER_ADDRESS", None)
 os.environ.pop("GITHUB_EVENT_NAME", None)
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 from builders import simulated_set

@@ -1,6 +1,8 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
+import openvino
 import pytest
 import torch
 from detector_builders import small_spec, small_training
@@ -55,6 +57,19 @@ def test_openvino_finds_what_pytorch_finds_in_scans_of_any_size(tmp_path, shape)
         assert near[1].max(initial=0) == pytest.approx(expected[1].max(initial=0), abs=0.05)
         found += len(expected[1])
     assert found > 20
+
+
+def test_both_graphs_have_run_in_one_thread_before_any_two_can_meet_in_them(tmp_path, monkeypatch):
+    spec, callers, infer = small_spec(), [], openvino.InferRequest.infer
+    shipped = next(fastest_first(build_network(spec), spec, "openvino", tmp_path))
+
+    def noted(*arguments, **options):
+        callers.append(threading.current_thread())
+        return infer(*arguments, **options)
+
+    monkeypatch.setattr(openvino.InferRequest, "infer", noted)
+    OpenvinoRuntime(tmp_path, shipped)
+    assert callers == [threading.current_thread()] * 2
 
 
 def test_a_backbone_that_cannot_be_converted_ships_with_pytorch_unless_openvino_was_asked_for(

@@ -72,7 +72,7 @@ def test_a_deleted_store_is_rebuilt_and_what_is_gone_is_told(trained, copy, scan
 
 def test_losing_the_store_does_not_bring_back_weights_that_were_rolled_back(copy):
     copy.run("bagsight", "status")
-    source = copy.client.get_model_version("bagsight-demo", "1").source
+    source = copy.client.get_model_version_download_uri("bagsight-demo", "1")
     earlier = copy.client.create_model_version("bagsight-demo", source).version
     for command in (["promote", str(earlier)], ["promote", "1"], ["rollback"]):
         copy.run("bagsight", "models", *command, "--reason", "too many misses")

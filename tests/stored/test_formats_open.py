@@ -1,8 +1,10 @@
 """A workspace of each format, as its release left it on another machine, opens with today's code."""
 
 import json
+import sqlite3
 import subprocess
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from servers import environment
 from bagsight.params import PARAMS_FORMAT, load_params
 from bagsight.scans.manifest import load_manifest
 from bagsight.scans.split import read_ledger
+from bagsight.tracking import store
 from bagsight.validation.data import read_accepted
 
 
@@ -45,9 +48,20 @@ def test_params_ledger_manifest_history_and_champion_open(number, tmp_path):
 
 
 def test_a_store_of_an_older_mlflow_is_upgraded_and_the_old_one_kept(tmp_path):
-    workspace = unpacked(PARAMS_FORMAT, tmp_path)
-    command.downgrade(_get_alembic_config(f"sqlite:///{workspace}/mlflow.db"), "-1")
-    before = (workspace / "mlflow.db").read_bytes()
-    result = bagsight(workspace, "status")
-    assert "was upgraded" in result.stderr and "Champion: bagsight-demo version 1" in result.stdout
-    assert (workspace / "mlflow.db.before-upgrade").read_bytes() == before
+    database = unpacked(PARAMS_FORMAT, tmp_path) / "mlflow.db"
+    (tmp_path / ".bagsight").mkdir()
+    command.downgrade(_get_alembic_config(f"sqlite:///{database}"), "-1")
+    before = database.read_bytes()
+    store._upgrade(database)
+    assert (tmp_path / "mlflow.db.before-upgrade").read_bytes() == before != database.read_bytes()
+    assert "Champion: bagsight-demo version 1" in bagsight(tmp_path, "status").stdout
+
+
+def test_a_store_that_cannot_be_upgraded_is_named_and_left_as_it_is(tmp_path):
+    database = unpacked(PARAMS_FORMAT, tmp_path) / "mlflow.db"
+    with closing(sqlite3.connect(database)) as rows:
+        rows.executescript("UPDATE alembic_version SET version_num = 'from-the-future'")
+    before = database.read_bytes()
+    with pytest.raises(subprocess.CalledProcessError) as failed:
+        bagsight(tmp_path, "status")
+    assert "mlflow.db is from another MLflow" in failed.value.stderr and database.read_bytes() == before

@@ -41,6 +41,8 @@ class OpenvinoRuntime:
             _as_graph(core.compile_model(folder / name, "CPU", settings)) for name in GRAPH_FILES
         )
         self._spec, self._threads = spec, ThreadPoolExecutor(spec.views)
+        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
+        find_with(self._trunk, self._head, np.zeros((2 * PAD_TO_PX, 2 * PAD_TO_PX, 3), np.uint8), spec)
 
     def find(self, views: list[np.ndarray]) -> list[Seen]:
         return list(self._threads.map(lambda pixels: find_with(self._trunk, self._head, pixels, self._spec), views))

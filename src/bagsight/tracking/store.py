@@ -86,7 +86,7 @@ def _create(database: Path) -> None:
 
 
 def _upgrade(database: Path) -> None:
-    """A newer MLflow opens no older database. A copy is upgraded, so that a failure loses nothing."""
+    """A newer MLflow may refuse an older database. A copy is upgraded, so that a failure loses nothing."""
     with tempfile.TemporaryDirectory(dir=database.parent / ".bagsight") as scratch:
         copy = Path(shutil.copyfile(database, Path(scratch, DATABASE)))
         result = subprocess.run([sys.executable, "-m", "mlflow", "db", "upgrade", _uri(copy)], capture_output=True)
