@@ -3,7 +3,8 @@
     pip install '.[benchmarks]'
     python benchmarks/runtimes.py WORKSPACE
 
-Times are without decoding. int8 is calibrated on training scans.
+Times are without decoding. The first pass meets each size for the first time; the second takes every third scan.
+int8 is calibrated on training scans.
 """
 
 import argparse
@@ -114,10 +115,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name, runtime in runtimes(spec, calibration, Path(folder)):
             detector = Detector(spec, runtime)
-            detector.detect(scans[0])
             started = time.monotonic()
             found = detection_table(val, map(detector.detect, scans), name)
-            rate = len(scans) / (time.monotonic() - started)
+            first, started = len(scans) / (time.monotonic() - started), time.monotonic()
+            rate = len([detector.detect(scan) for scan in scans[::3]]) / (time.monotonic() - started)
             eager, reached = eager or rate, measure(val, found, spec.classes, spec.threshold).as_json()
             figures = ", ".join(f"{key} {reached[key] or 0:.4f}" for key in ("map50_measurable", "map50", "auc"))
             scores = scan_scores(val.scans, found)
@@ -125,7 +126,10 @@ def main():
             moved = "scores move by {:.4f} at the median and {:.4f} at most".format(
                 *abs(scores - eager_scores).quantile([0.5, 1])
             )
-            print(f"{name}: {rate:.1f} scans a second, {rate / eager:.1f} times; {figures}; {moved}", flush=True)
+            print(
+                f"{name}: {first:.1f}, then {rate:.1f} scans a second, {rate / eager:.2f} times; {figures}; {moved}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def test_both_graphs_have_run_in_one_thread_before_any_two_can_meet_in_them(tmp_
 
     monkeypatch.setattr(openvino.InferRequest, "infer", noted)
     OpenvinoRuntime(tmp_path, shipped)
-    assert callers == [threading.current_thread()] * 2
+    assert len(callers) >= 2 and set(callers) == {threading.current_thread()}
 
 
 def test_a_backbone_that_cannot_be_converted_ships_with_pytorch_unless_openvino_was_asked_for(

@@ -1,8 +1,10 @@
 """Run the network's graphs in OpenVINO on the CPU, with a scan's views side by side."""
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,29 +29,42 @@ def cpu_has_bfloat16() -> bool:
 
 class OpenvinoRuntime:
     def __init__(self, folder: Path, spec: DetectorSpec) -> None:
-        settings = {
-            "INFERENCE_PRECISION_HINT": "bf16" if spec.precision == "bfloat16" and cpu_has_bfloat16() else "f32",
-            "NUM_STREAMS": spec.views,
-            # Pinned, two processes on one machine would take the same cores.
-            "ENABLE_CPU_PINNING": False,
-        }
         # Dask sets it for its workers, which share a machine.
-        if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-            settings["INFERENCE_NUM_THREADS"] = int(threads)
-        core = openvino.Core()
-        self._trunk, self._head = (
-            _as_graph(core.compile_model(folder / name, "CPU", settings)) for name in GRAPH_FILES
-        )
-        self._spec, self._threads = spec, ThreadPoolExecutor(spec.views)
-        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
-        find_with(self._trunk, self._head, np.zeros((2 * PAD_TO_PX, 2 * PAD_TO_PX, 3), np.uint8), spec)
+        wanted = os.environ.get("OMP_NUM_THREADS", "")
+        cores = max(int(wanted), 1) if wanted.isdecimal() else cv2.getNumberOfCPUs()
+        count = min(spec.views, cores)
+        self._lanes = [_Lane(folder, spec, cores // count) for _ in range(count)]
 
     def find(self, views: list[np.ndarray]) -> list[Seen]:
-        return list(self._threads.map(lambda pixels: find_with(self._trunk, self._head, pixels, self._spec), views))
+        found = [lane.start(pixels) for lane, pixels in zip(itertools.cycle(self._lanes), views)]
+        return [each.result() for each in found]
+
+
+class _Lane:
+    """Both graphs on some of the cores. A view always takes the same lane, which so has kernels for its sizes."""
+
+    def __init__(self, folder: Path, spec: DetectorSpec, threads: int) -> None:
+        settings = {
+            "INFERENCE_PRECISION_HINT": "bf16" if spec.precision == "bfloat16" and cpu_has_bfloat16() else "f32",
+            "NUM_STREAMS": 1,
+            "INFERENCE_NUM_THREADS": threads,
+            # Pinned, the lanes would take the same cores.
+            "ENABLE_CPU_PINNING": False,
+        }
+        core = openvino.Core()
+        trunk, head = (_as_graph(core.compile_model(folder / name, "CPU", settings)) for name in GRAPH_FILES)
+        self._find, self._queue = partial(find_with, trunk, head, spec=spec), ThreadPoolExecutor(1)
+        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
+        self._find(np.zeros((2 * PAD_TO_PX, 2 * PAD_TO_PX, 3), np.uint8))
+
+    def start(self, pixels: np.ndarray) -> Future[Seen]:
+        return self._queue.submit(self._find, pixels)
 
 
 def _as_graph(compiled: Any) -> Graph:
-    return lambda *inputs: compiled.create_infer_request().infer(inputs, share_inputs=True).to_tuple()
+    """Its results hold until its next call."""
+    request = compiled.create_infer_request()
+    return lambda *inputs: request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
 
 
 def padded(pixels: np.ndarray) -> np.ndarray:
