@@ -6,6 +6,7 @@ from dataclasses import replace
 from safetensors.torch import load_file
 from torchvision.models.detection import FasterRCNN
 
+from ..checkpoints import Notes
 from ..detector.inference import Detector
 from ..detector.pytorch_runtime import PytorchRuntime, save_network
 from ..detector.sampling import REAL_ONLY
@@ -68,11 +69,17 @@ class Trials:
             seed = params.seed + 1 + attempt.repeat
             gently = {"learning_rate": TRIAL_RATE * params.detector.learning_rate, "mining_rounds": 0}
             training = fitting.training(network, attempt.mix, steps, seed, **gently)
-            for step in self._kept.steps(name, training, LossCurve(run, steps)):
-                if attempt.promising and step == steps // 2 and not attempt.promising(self._glance(draft)):
-                    run.set_tag("pruned", "true")
-                    say(f"{name}: pruned halfway.")
-                    return None
+            notes = Notes()
+            for step in self._kept.steps(name, training, LossCurve(run, steps), notes):
+                if attempt.promising and step == steps // 2:
+                    notes["halfway"] = self._glance(draft)
+                    if not attempt.promising(notes["halfway"]):
+                        run.set_tag("pruned", "true")
+                        say(f"{name}: pruned halfway.")
+                        return None
+            if attempt.promising and notes:
+                # A trial that was resumed later has not told it yet, and the next ones are pruned by it.
+                attempt.promising(notes["halfway"])
             detections = fitting.detect(draft, fitting.val, "Validating")
             measures = measure_at_target(fitting.val, detections, params)
             found = fitting.detect(draft, self._planted, "Planted")

@@ -111,8 +111,9 @@ class RatioStudy:
             trial.suggest_float(source, LIGHTEST_WEIGHT, 1)
 
         def promising(objective: float) -> bool:
-            trial.report(objective, 1)
-            # Ratio 0 is what the others are measured against, so a quicker worker's trials must not prune it.
+            with warnings.catch_warnings(action="ignore"):  # Of a value that is told twice.
+                trial.report(objective, 1)
+            # The others are measured against the first ones, even where a quicker worker's came before.
             return number < len(FIRST_SHARES) or not trial.should_prune()
 
         prunes = self._params.trials > len(FIRST_SHARES)
