@@ -10,7 +10,7 @@ STAGES = (
     *("check", "ingest", "group", "inspect", "split", "validate", "cutouts", "feature_network"),
     *("dcgan gun", "dcgan knife", "cyclegan gun", "cyclegan knife"),
     *("synthesize", "validate_synthetic", "outlines", "plant", "neighbours"),
-    *("tune", "train", "evaluate", "promote", "report"),
+    *("tune", "train", "compile", "evaluate", "promote", "report"),
 )
 
 
