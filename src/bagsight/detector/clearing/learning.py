@@ -27,7 +27,7 @@ from .traits import TOLERANCES, Traits, measure_traits
 MAX_SCANS = 1000
 FOLDS = 3
 # Of ordinary scans, the share that each check may flag. They are the price of the checks, as they count as alarms.
-OPAQUE_SHARE, LEVEL_SHARE, LOOK_SHARE, SHRUNK_SHARE, OTHER_GRAIN_SHARE = 0.004, 0.002, 0.003, 0.005, 0.002
+OPAQUE_SHARE, LEVEL_SHARE, LOOK_SHARE, SHRUNK_SHARE, OTHER_GRAIN_SHARE = 0.004, 0.002, 0.002, 0.004, 0.001
 # From 5% of air's brightness, where a dozen grey levels show nothing on any scanner, to 15%.
 OPAQUE_LEVELS = (13, 17, 21, 26, 32, 38)
 PADDED_SHARE = 0.01
@@ -37,7 +37,8 @@ TYPICAL_LOOKS, SCANS_PER_LOOK = 16, 10
 LOOK_TOLERANCE = 0.05
 HIDDEN_UNITS, WEIGHT_DECAY = 32, 8.0
 # However well the copies are told apart, a scan must be about three times likelier to be one than an original.
-LEAST_LOG_ODDS = 1.0
+# At twenty times, it is flagged whatever one odd training scan says.
+LEAST_LOG_ODDS, MOST_LOG_ODDS = 1.0, 3.0
 DECIMALS = 4
 
 
@@ -143,7 +144,7 @@ def _learn_grain(lessons: list[_Lesson], folds: np.ndarray) -> GrainCheck:
     odds = [_fit_grain(list(compress(lessons, ~out))).log_odds(originals[out]) for out in _held_out(folds)]
     shares = [SHRUNK_SHARE if kind == Kind.SHRUNK else OTHER_GRAIN_SHARE for kind in list(Kind)[1:]]
     limits = [np.quantile(of_kind, 1 - share) for of_kind, share in zip(np.vstack(odds).T, shares, strict=True)]
-    return replace(_fit_grain(lessons), limits=np.maximum(limits, LEAST_LOG_ODDS).round(DECIMALS))
+    return replace(_fit_grain(lessons), limits=np.clip(limits, LEAST_LOG_ODDS, MOST_LOG_ODDS).round(DECIMALS))
 
 
 def _fit_grain(lessons: list[_Lesson]) -> GrainCheck:
