@@ -7,17 +7,19 @@ from bagsight.detector.optimizers import Muon, make_optimizers, rate_factor
 
 
 @pytest.mark.parametrize("shape", [(32, 96), (96, 32), (32, 16, 3, 3)])
-def test_muon_takes_the_steps_of_pytorchs_own_also_in_a_convolution(shape):
+def test_muon_takes_the_steps_of_pytorchs_own_in_each_layer_also_in_a_convolution(shape):
     torch.manual_seed(0)
-    ours = torch.nn.Parameter(torch.zeros(shape))
-    theirs = torch.nn.Parameter(ours.detach().flatten(1).clone())
-    reference = torch.optim.Muon([theirs], 0.01, 0.05, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw")
-    muon = Muon([{"params": [ours], "lr": 0.01}], 0.9, 0.05)
+    ours = [torch.nn.Parameter(torch.zeros(shape)) for _ in range(2)]
+    theirs = [torch.nn.Parameter(each.detach().flatten(1).clone()) for each in ours]
+    reference = torch.optim.Muon(theirs, 0.01, 0.05, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw")
+    muon = Muon([{"params": ours, "lr": 0.01}], 0.9, 0.05)
     for _ in range(3):
-        ours.grad = torch.randn(shape)
-        theirs.grad = ours.grad.flatten(1).clone()
+        for own, other, size in zip(ours, theirs, (1, 100), strict=True):
+            own.grad = size * torch.randn(shape)
+            other.grad = own.grad.flatten(1).clone()
         muon.step(), reference.step()
-    assert (ours.flatten(1) - theirs).norm() < 0.05 * theirs.norm()
+    for own, other in zip(ours, theirs, strict=True):
+        assert (own.flatten(1) - other).norm() < 0.05 * other.norm()
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -26,6 +26,7 @@ class Muon(Optimizer):
     """Momentum, made orthogonal, so that a step moves a layer in all directions alike: Jordan et al., 2024.
 
     PyTorch's own takes no convolutions, and computes in bfloat16 also on a CPU that has to emulate it.
+    A group's layers have one shape, and are worked on together.
     """
 
     def __init__(self, groups: list[dict[str, Any]], momentum: float, weight_decay: float) -> None:
@@ -35,28 +36,30 @@ class Muon(Optimizer):
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             # Some backbones have layers past their last feature map.
-            for weights in (each for each in group["params"] if each.grad is not None):
-                gradient = weights.grad.flatten(1)
-                if not self.state[weights]:
-                    self.state[weights]["mean"] = torch.zeros_like(gradient)
-                mean = self.state[weights]["mean"].lerp_(gradient, 1 - group["momentum"])
-                update = orthogonal(gradient.lerp(mean, group["momentum"]))
-                # As large a step as AdamW's, so that one learning rate suits both: Liu et al., 2025.
-                rate = group["lr"] * 0.2 * max(update.shape) ** 0.5
+            if not (layers := [each for each in group["params"] if each.grad is not None]):
+                continue
+            gradients, state = torch.stack([each.grad.flatten(1) for each in layers]), self.state[layers[0]]
+            if not state:
+                state["mean"] = torch.zeros_like(gradients)
+            mean = state["mean"].lerp_(gradients, 1 - group["momentum"])
+            updates = orthogonal(gradients.lerp_(mean, group["momentum"])).to(mean.dtype)
+            # As large a step as AdamW's, so that one learning rate suits both: Liu et al., 2025.
+            rate = group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5
+            for weights, update in zip(layers, updates, strict=True):
                 weights.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update.reshape(weights.shape), alpha=rate)
 
 
-def orthogonal(matrix: torch.Tensor) -> torch.Tensor:
-    """With the same singular vectors, and singular values near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonal(matrix.T).T
+def orthogonal(matrices: torch.Tensor) -> torch.Tensor:
+    """Each with the same singular vectors, and singular values near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonal(matrices.mT).mT
     linear, cubic, quintic = NEWTON_SCHULZ
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
-    matrix = matrix.bfloat16() if has_fast_bfloat16(matrix.device) else matrix
+    result = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    result = result.bfloat16() if has_fast_bfloat16(result.device) else result
     for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
-    return matrix
+        gram = result @ result.mT
+        result = torch.baddbmm(result, torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic), result, beta=linear)
+    return result
 
 
 def make_optimizers(network: Network, params: DetectorParams) -> list[Optimizer]:
@@ -67,12 +70,14 @@ def make_optimizers(network: Network, params: DetectorParams) -> list[Optimizer]
         return [SGD(trained, rate, momentum, weight_decay=decay)]
     if params.optimizer == "adamw":
         return [AdamW(trained, rate, (momentum, 0.999), weight_decay=decay, fused=True)]
-    in_body, by_kind = set(network.body.parameters()), defaultdict[bool, list[dict[str, Any]]](list)
+    in_body, alike = set(network.body.parameters()), defaultdict(list)
     for weights in trained:
         is_matrix = weights.ndim > 1 and min(weights.shape[:2]) >= MIN_MATRIX_SIDE
-        by_kind[is_matrix].append({"params": [weights], "lr": rate * (1 if weights in in_body else NEW_LAYERS_RATE)})
-    rest = AdamW(by_kind[False], betas=(momentum, 0.99), weight_decay=0, fused=True)
-    return [Muon(by_kind[True], momentum, decay), rest] if by_kind[True] else [rest]
+        alike[weights.shape if is_matrix else None, 1 if weights in in_body else NEW_LAYERS_RATE].append(weights)
+    groups = [(shape, {"params": each, "lr": rate * factor}) for (shape, factor), each in alike.items()]
+    rest = AdamW([group for shape, group in groups if not shape], betas=(momentum, 0.99), weight_decay=0, fused=True)
+    matrices = [group for shape, group in groups if shape]
+    return [Muon(matrices, momentum, decay), rest] if matrices else [rest]
 
 
 def rate_factor(done: int, steps: int, params: DetectorParams) -> float:

@@ -13,9 +13,9 @@ def test_a_regions_samples_lie_evenly_over_its_box_on_its_own_map():
     y, x = np.indices((10, 20)) * 8 + 4
     table = np.concatenate([np.stack([x, y], axis=-1).reshape(-1, 2) + 1000 * image for image in (0, 1)])
     rows, weights = region_samples(np.array([[30.0, 20, 130, 60]]), np.array([1]), (10, 20), 8)
-    places = (table[rows] * weights[..., None]).sum(axis=1).reshape(6, 6, 2) - 1000
-    assert places[0, :, 0] == pytest.approx(np.linspace(25, 135, 6), abs=0.01)
-    assert places[:, 0, 1] == pytest.approx(np.linspace(18, 62, 6), abs=0.01)
+    places = (table[rows] * weights[..., None]).sum(axis=1).reshape(8, 8, 2) - 1000
+    assert places[0, :, 0] == pytest.approx(np.linspace(25, 135, 8), abs=0.01)
+    assert places[:, 0, 1] == pytest.approx(np.linspace(18, 62, 8), abs=0.01)
 
 
 def test_a_threat_gives_one_box_inside_the_scan_with_a_score_that_both_stages_share():

@@ -6,6 +6,7 @@ from torch import nn
 
 from bagsight.checkpoints import Checkpoint
 from bagsight.errors import BagsightError
+from bagsight.hardware import find_device
 from bagsight.synthesis.generators.cyclegan import Cyclegan, ResidualBlock, count_iterations
 from bagsight.synthesis.generators.dcgan import Dcgan
 
@@ -44,7 +45,7 @@ def test_the_papers_dcgan_has_six_blocks_at_256_px_and_takes_a_step():
     )
     gan = Dcgan(paper.model_copy(update={"batch_size": 2}), seed=0)
     assert count(gan.generator, nn.ConvTranspose2d) == count(gan.discriminator, nn.Conv2d) == 6
-    assert gan.discriminator(images := gan.generator(torch.randn(2, 100))).shape == (2, 1)
+    assert gan.discriminator(images := gan.generator(torch.randn(2, 100, device=find_device()))).shape == (2, 1)
     assert images.shape == (2, 3, 256, 256)
     assert all_change([gan.generator, gan.discriminator], gan.train(bars(0, 256, 2), Checkpoint()))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # The second stage looks at this many places of a proposal each way.
-REGION_CELLS = 6
+REGION_CELLS = 8
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from .architecture import REGION_CELLS, Architecture
 from .boxes import cell_boxes, first_boxes, refined_boxes
 from .layers import Refiner, Trunk
 from .postprocess import detect, propose, region_samples
-from .targets import cell_targets, proper, proposal_targets, stage_losses
+from .targets import Threats, cell_targets, proper, proposal_targets, stage_losses
 
 LOSS_WEIGHTS = {"loss_cell_score": 1.0, "loss_cell_box": 2.0, "loss_proposal_score": 0.5, "loss_proposal_box": 2.0}
 # Each threat's own box joins the proposals this often, with its edges moved by about this share of its sides.
@@ -40,16 +40,16 @@ class AnchorFreeNetwork(Network):
         grid, stride = features.shape[1:3], self._shape.finest_stride
         first = self._on_device(first_boxes(grid, self._shape))
         centres, xyxy = (first[:, :2] + first[:, 2:]) / 2, cell_boxes(first, offsets, self._shape)
-        found = list(zip(logits.detach(), xyxy.detach(), targets, strict=True))
-        wanted = [cell_targets(scores, boxes, centres, stride, target) for scores, boxes, target in found]
-        losses = stage_losses(logits.flatten(0, 1), xyxy.flatten(0, 1), wanted, focal=True)
+        threats = Threats.of(targets)
+        wanted = cell_targets(logits.detach(), xyxy.detach(), centres, stride, threats)
+        losses = stage_losses(logits.flatten(0, 1), xyxy.flatten(0, 1), *wanted, focal=True)
 
-        proposals = [self._proposals(*each) for each in found]
-        every, image_of = torch.cat(proposals), np.repeat(np.arange(len(images)), list(map(len, proposals)))
-        samples = map(self._on_device, region_samples(every.cpu().numpy(), image_of, grid, stride))
-        checked, offsets = self.refiner(features.flatten(0, 2), *samples)
-        wanted = [proposal_targets(own, checked.shape[1], each) for own, each in zip(proposals, targets, strict=True)]
-        losses += stage_losses(checked, refined_boxes(every, offsets), wanted, focal=False)
+        proposals, image_of = self._proposals(logits.detach(), xyxy.detach(), targets)
+        samples = region_samples(proposals.numpy(), image_of, grid, stride)
+        checked, offsets = self.refiner(features.flatten(0, 2), *map(self._on_device, samples))
+        proposals = proposals.to(features.device)
+        wanted = proposal_targets(proposals, checked.shape[1], threats.rows(self._on_device(image_of)))
+        losses += stage_losses(checked, refined_boxes(proposals, offsets), *wanted, focal=False)
         return {name: weight * loss for (name, weight), loss in zip(LOSS_WEIGHTS.items(), losses, strict=True)}
 
     def detect(self, pixels: np.ndarray) -> Detections:
@@ -63,11 +63,19 @@ class AnchorFreeNetwork(Network):
             HEAD: torch.export.export(self.refiner, regions, dynamic_shapes=[{0: Dim.DYNAMIC}] * 3),
         }
 
-    def _proposals(self, logits: torch.Tensor, xyxy: torch.Tensor, target: dict[str, torch.Tensor]) -> torch.Tensor:
-        cells = propose(logits.cpu().numpy(), xyxy.cpu().numpy(), self._shape.proposals)
-        copies = target["boxes"].repeat(SHAKEN_COPIES, 1)
+    def _proposals(
+        self, logits: torch.Tensor, xyxy: torch.Tensor, targets: list[dict[str, torch.Tensor]]
+    ) -> tuple[torch.Tensor, np.ndarray]:
+        """On the CPU, and the number of each one's image."""
+        logits, xyxy, threats = logits.cpu(), xyxy.cpu(), torch.cat([each["boxes"] for each in targets]).cpu()
+        best = [
+            own[propose(scores.numpy(), own.numpy(), self._shape.proposals)]
+            for scores, own in zip(logits, xyxy, strict=True)
+        ]
+        copies = threats.repeat(SHAKEN_COPIES, 1)
         shaken = copies + SHAKE * torch.randn_like(copies) * (copies[:, 2:] - copies[:, :2]).repeat(1, 2)
-        return proper(torch.cat([xyxy[self._on_device(cells)], shaken]))
+        counts = [*map(len, best), *[len(each["boxes"]) for each in targets] * SHAKEN_COPIES]
+        return proper(torch.cat([*best, shaken])), np.repeat(np.arange(len(counts)) % len(targets), counts)
 
     def _as_graph(self, stage: nn.Module) -> Graph:
         return lambda *inputs: [each.cpu().numpy() for each in stage(*map(self._on_device, inputs))]
