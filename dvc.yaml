@@ -139,6 +139,20 @@ stages:
     metrics:
       - metrics/outlines.json: {cache: false}
 
+  photos:
+    cmd: bagsight stage photos
+    deps:
+      - outputs/split
+      - outputs/cutouts
+      - .bagsight/fingerprints/photos
+    params: [seed, classes.keep]
+    outs:
+      - outputs/photos
+    metrics:
+      - metrics/photos.json: {cache: false}
+    plots:
+      - plots/photos
+
   synthesize:
     cmd: bagsight stage synthesize
     deps:
@@ -201,6 +215,10 @@ stages:
       - outputs/split
       - outputs/synthesize
       - outputs/outlines
+      - outputs/cutouts
+      - outputs/photos
+      - outputs/dcgan
+      - outputs/cyclegan
       - outputs/plant
       - .bagsight/fingerprints/tune
       - .bagsight/fingerprints/detector.weights
@@ -219,6 +237,10 @@ stages:
       - outputs/split
       - outputs/synthesize
       - outputs/outlines
+      - outputs/cutouts
+      - outputs/photos
+      - outputs/dcgan
+      - outputs/cyclegan
       - .bagsight/fingerprints/train
       - .bagsight/fingerprints/detector.weights
     params: [seed, detector, classes.keep]

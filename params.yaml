@@ -162,13 +162,15 @@ detector:
   turns: any # turn the windows by any angle; or quarter, or none
   overlay_share: 0.35 # of the windows get a faint benign bag laid over them
   mining_rounds: 1 # how often training looks for its false alarms, to learn from them
-  scaling: [0.7, 1.45] # the least and the most that a window is zoomed
+  scaling: [0.65, 1.55] # the least and the most that a window is zoomed
   validations: 1 # checkpoints that validation chooses from
   freeze_batch_norm: false # in all of a pretrained backbone; it learns slower, but suits small batches
   threat_px: 56 # scans are scaled so that the usual threat's box has this diagonal
   mosaic: 4 # a window is made of pieces of this many scans
   clear_parts: true # the threat-free parts of threat scans count among the benign ones
-  stretch: 1.2 # the most that a scan gets longer one way and shorter the other
+  stretch: 1.3 # the most that a scan gets longer one way and shorter the other
   thickness: 1.4 # the most that its matter gets thicker or thinner
   tint: 1.12 # the same, in each colour channel alone
-  mixup_share: 0.35 # of the scans get another scan's threat laid over them
+  mixup_share: 0.2  # of the scans get another scan's threat laid over them
+  pastes: {real: 1.0, modelled: 1.0} # threats that are pasted into a window, by source, with as many harmless objects
+  closing_share: 0.25 # of the steps, at the end: only quarter turns, and half the overlays

@@ -27,6 +27,7 @@ class Arm:
             "clear_parts": False,
             **dict.fromkeys(["stretch", "thickness", "tint"], 1.0),
             "mixup_share": 0.0,
+            "pastes": {},
             "flips": self.transformed,
             "scaling": PAPERS_SCALING if self.transformed else (1.0, 1.0),
             "views": 1,

@@ -4,9 +4,20 @@ from typing import Any
 
 import timm
 import torch
+from timm.layers import GELU
+from torch import nn
 
 from ..errors import BagsightError
 from .spec import PAD_TO_PX, DetectorSpec
+
+
+class _Gelu(nn.Module):
+    """The same values. On a CPU, PyTorch takes twice as long for a tensor whose last axis is not its innermost."""
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if torch.compiler.is_exporting() or features.is_contiguous():
+            return nn.functional.gelu(features)
+        return nn.functional.gelu(features.movedim(1, -1)).movedim(-1, 1)
 
 
 def create_body(spec: DetectorSpec, **options: Any) -> Any:
@@ -21,7 +32,10 @@ def create_body(spec: DetectorSpec, **options: Any) -> Any:
     strides = [stride for stride in whole.feature_info.reduction() if stride <= spec.coarsest_stride]
     if [stride for stride in strides if stride >= 4] != [s for s in (4, 8, 16, 32) if s <= spec.coarsest_stride]:
         raise _unsuitable(spec, f"its feature maps have the strides {whole.feature_info.reduction()}")
-    return timm.create_model(spec.backbone, features_only=True, out_indices=list(range(len(strides))), **options)
+    body = timm.create_model(spec.backbone, features_only=True, out_indices=list(range(len(strides))), **options)
+    for name in [name for name, layer in body.named_modules() if isinstance(layer, GELU)]:
+        body.set_submodule(name, _Gelu())
+    return body
 
 
 @torch.no_grad()

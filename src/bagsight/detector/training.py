@@ -17,6 +17,7 @@ from .data.examples import Example
 from .data.loading import Batch, load_batches
 from .data.mining import find_false_alarms, with_hard_negatives
 from .data.prepared_scans import PreparedScans
+from .data.windows import Projector
 from .distributed import averaging_gradients, from_rank_0, mean_over_ranks, rank, world_size
 from .freezing import freeze_batch_norms, freeze_depthwise, freeze_stem, frozen_batch_norms
 from .inference import Detector
@@ -35,6 +36,7 @@ def train_detector(
     seed: int,
     pretrained: bool,
     checkpoint: Checkpoint,
+    projector: Projector | None = None,
 ) -> Steps:
     """Train the network in place on the plan's examples, in their order. The caller may validate between steps."""
     if params.batch_size % world_size():
@@ -73,7 +75,7 @@ def train_detector(
                     mined.update(round=number, false_alarms=_mine(network, examples, scans))
                 examples = with_hard_negatives(examples, mined["false_alarms"], np.random.default_rng([seed, number]))
             windows = _windows_of_this_process(len(examples) // params.pieces, params.batch_size)[step - first :]
-            batches = load_batches(examples, windows, scans, params, seed + (number << 32))
+            batches = load_batches(examples, windows, scans, params, seed + (number << 32), projector)
 
         batch = next(batches)
         seed_step(seed, step, rank())

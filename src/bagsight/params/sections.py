@@ -3,13 +3,14 @@
 The defaults are the `cpu` preset.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from ..labels import class_name_for, clean_label
-from ..sources import SOURCES
+from ..sources import MODELLED, PASTED_SOURCES, REAL, SOURCES
 
 PARAMS_FORMAT = 1
 MAX_SCALE = 4.0
@@ -25,9 +26,9 @@ def _check_class_name(name: str) -> str:
     return name
 
 
-def _check_source(name: str) -> str:
-    if name not in SOURCES:
-        raise ValueError(f"there is no source {name!r}; the sources are {', '.join(SOURCES)}")
+def _check_source(known: tuple[str, ...], name: str) -> str:
+    if name not in known:
+        raise ValueError(f"there is no source {name!r}; the sources are {', '.join(known)}")
     return name
 
 
@@ -37,7 +38,8 @@ def param(default: Any, comment: str | None = None, **limits: Any) -> Any:
 
 Label = Annotated[str, AfterValidator(clean_label)]
 ClassName = Annotated[str, AfterValidator(_check_class_name)]
-Source = Annotated[str, AfterValidator(_check_source)]
+Source = Annotated[str, AfterValidator(partial(_check_source, SOURCES))]
+PastedSource = Annotated[str, AfterValidator(partial(_check_source, PASTED_SOURCES))]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -222,15 +224,15 @@ class DetectorParams(Section):
         [0.2, 0.5, 1.0, 2.0, 5.0], "faster_rcnn alone: height over width", min_length=1
     )
     proposals: PositiveInt = param(28, "regions of a window that the second stage trains on")
-    threat_px: int = param(100, "scans are scaled so that the usual threat's box has this diagonal", ge=16)
+    threat_px: int = param(130, "scans are scaled so that the usual threat's box has this diagonal", ge=16)
     scale: Annotated[float, Field(gt=0, le=MAX_SCALE)] | None = param(None, "of every scan; null: as threat_px needs")
     max_side_px: int = param(1600, "a larger crop is looked at in overlapping tiles of this size", ge=64)
-    views: Literal[1, 2, 3, 4] = param(2, "a scan is looked at from this many sides, and the results are averaged")
-    window_px: Annotated[int, Field(ge=64)] | None = param(320, "train on squares of this size; null: on whole scans")
+    views: Literal[1, 2, 3, 4] = param(1, "a scan is looked at from this many sides, and the results are averaged")
+    window_px: Annotated[int, Field(ge=64)] | None = param(384, "train on squares of this size; null: on whole scans")
     mosaic: Literal[1, 4, 9] = param(4, "a window is made of pieces of this many scans")
-    steps: PositiveInt | None = param(4400, "the length of training")
+    steps: PositiveInt | None = param(3600, "the length of training")
     epochs: PositiveInt | None = param(None, "in place of steps")
-    batch_size: PositiveInt = param(12, "windows in a step")
+    batch_size: PositiveInt = param(8, "windows in a step")
     optimizer: Literal["muon", "adamw", "sgd"] = param("muon", "or adamw, or sgd")
     learning_rate: PositiveFloat = param(0.001, "at its highest")
     momentum: Decay = param(0.9, "for AdamW, its first beta")
@@ -243,13 +245,17 @@ class DetectorParams(Section):
     balance_classes: bool = param(True, "a bag with a rare class counts up to three times")
     flips: bool = param(True, "mirror the scans")
     turns: Literal["none", "quarter", "any"] = param("any", "turn the scans by any angle; or quarter, or none")
-    scaling: tuple[PositiveFloat, PositiveFloat] = param((0.7, 1.45), "the least and the most that a scan is zoomed")
-    stretch: Factor = param(1.2, "the most that a scan gets longer one way and shorter the other")
+    scaling: tuple[PositiveFloat, PositiveFloat] = param((0.65, 1.55), "the least and the most that a scan is zoomed")
+    stretch: Factor = param(1.3, "the most that a scan gets longer one way and shorter the other")
     thickness: Factor = param(1.4, "the most that its matter gets thicker or thinner")
     tint: Factor = param(1.12, "the same, in each colour channel alone")
     overlay_share: Share = param(0.35, "of the scans get a faint benign bag laid over them")
-    mixup_share: Share = param(0.35, "of the scans get another scan's threat laid over them")
-    mining_rounds: Count = param(4, "how often training looks for its false alarms, to learn from them")
+    mixup_share: Share = param(0.2, "of the scans get another scan's threat laid over them")
+    pastes: dict[PastedSource, Annotated[float, Field(ge=0, le=10)]] = param(
+        {REAL: 1.0, MODELLED: 1.0}, "threats that are pasted into a window, by source, with as many harmless objects"
+    )
+    closing_share: Share = param(0.25, "of the steps, at the end: only quarter turns, and half the overlays")
+    mining_rounds: Count = param(3, "how often training looks for its false alarms, to learn from them")
     validations: PositiveInt = param(1, "checkpoints that validation chooses from")
 
     @property
@@ -260,6 +266,12 @@ class DetectorParams(Section):
     @property
     def examples_per_step(self) -> int:
         return self.batch_size * self.pieces
+
+    def for_closing(self) -> Self:
+        """A box that is turned by any angle is a guess, so training ends on boxes as they were drawn."""
+        halved = {"overlay_share": self.overlay_share / 2, "mixup_share": self.mixup_share / 2}
+        pastes = {source: count / 2 for source, count in self.pastes.items()}
+        return self.model_copy(update={**halved, "pastes": pastes, "turns": self.turns.replace("any", "quarter")})
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:

@@ -1,12 +1,19 @@
 """Geometry of boxes given as x1, y1, x2, y2."""
 
 import numpy as np
+import numpy.typing as npt
 
 XYXY = ["x1", "y1", "x2", "y2"]
 
 
 def areas(xyxy: np.ndarray) -> np.ndarray:
     return (xyxy[..., 2:] - xyxy[..., :2]).clip(min=0).prod(axis=-1)
+
+
+def diagonals(xyxy: npt.ArrayLike) -> np.ndarray:
+    """A box's size, which hardly changes as a long threat is turned."""
+    x1, y1, x2, y2 = np.asarray(xyxy, float).T
+    return np.hypot(x2 - x1, y2 - y1)
 
 
 def clip_boxes(xyxy: np.ndarray, width: float, height: float) -> np.ndarray:

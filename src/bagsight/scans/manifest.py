@@ -63,12 +63,12 @@ class Manifest:
     def occupied(self) -> dict[str, np.ndarray]:
         """By path, the boxes of a scan's threats and ignored objects. Outside them, a boxed scan is free of threats."""
         xyxy, rows_of = self.boxes[XYXY].to_numpy(float), self.boxes.groupby("path").indices
+        return {path: np.vstack([xyxy[rows_of.get(path, [])], each]) for path, each in self.ignored().items()}
+
+    def ignored(self) -> dict[str, np.ndarray]:
         # Manifests of earlier releases lack the column.
-        ignored = self.scans.set_index("path")[IGNORED].dropna().to_dict() if IGNORED in self.scans else {}
-        return {
-            path: np.vstack([xyxy[rows_of.get(path, [])], np.reshape(ignored.get(path, []), (-1, 4))])
-            for path in self.scans.path
-        }
+        listed = self.scans.set_index("path")[IGNORED].dropna().to_dict() if IGNORED in self.scans else {}
+        return {path: np.reshape(listed.get(path, []), (-1, 4)) for path in self.scans.path}
 
     def status_counts(self) -> dict[str, int]:
         return {status: int((self.scans.status == status).sum()) for status in (THREAT, BENIGN, UNLABELLED)}

@@ -20,7 +20,7 @@ from ..workspace.manifests import stage_manifest
 from ..workspace.outputs import stage_outputs
 
 SHOWN = 48
-BACKGROUND_BAGS, COLOUR_BAGS = 160, 60
+BACKGROUND_BAGS = 160
 
 
 def run(params: Params) -> None:
@@ -29,7 +29,7 @@ def run(params: Params) -> None:
     patches = read_patches(train, choose_boxes(boxes_with_scans(train), settings.max_per_class))
 
     with stage_outputs("cutouts", manifest.simulated) as out, start_run("cutouts", params, manifest, "cutouts") as run:
-        colours = learn_colour_table(one_scan_a_bag(train, COLOUR_BAGS))
+        colours = learn_colour_table(one_scan_a_bag(train, BACKGROUND_BAGS))
         training = SegmenterTraining(patches, one_scan_a_bag(train, BACKGROUND_BAGS), settings, params.seed)
         segmenter, length = training.segmenter, settings.segmenter_steps
         LossCurve(run, length).add_all(track(training.steps(), "Learning to find masks", length))

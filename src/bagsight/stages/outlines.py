@@ -1,10 +1,13 @@
 """Find each training threat's outline in its box, so that training can turn scans by any angle."""
 
+from functools import partial
+
 from ..detector.data.outlines import hull_of, margin_of
+from ..parallel import map_in_threads
 from ..params.sections import Params
-from ..progress import say, track
+from ..progress import say
 from ..scans.boxes import XYXY
-from ..synthesis.cutouts.patches import patches_of_scan
+from ..synthesis.cutouts.patches import patches_of_scan, pixels_per_detail
 from ..synthesis.cutouts.segmentation.segmenter import load_segmenter
 from ..workspace.layout import CUTOUTS, OUTLINES
 from ..workspace.manifests import stage_manifest
@@ -14,9 +17,10 @@ from ..workspace.outputs import stage_outputs
 def run(params: Params) -> None:
     train, segmenter = stage_manifest("split", params).of_split("train"), load_segmenter(CUTOUTS)
     boxes = train.boxes.merge(train.scans[["path", "hash", "group"]]).sort_values("path", kind="stable")
-    hulls, margins = [], []
-    for _, rows in track(boxes.groupby("path"), "Outlining threats", boxes.path.nunique()):
-        for patch in patches_of_scan(train, rows):
+    scans, hulls, margins = [rows for _, rows in boxes.groupby("path")], [], []
+    read = partial(patches_of_scan, train.root, pixels_per_detail(train.boxes))
+    for patches in map_in_threads(read, scans, "Outlining threats"):
+        for patch in patches:
             mask = (segmenter.find(patch).mask if patch.mask is None else patch.mask) & patch.box_mask()
             hulls.append(hull_of(mask).ravel())
             margins.append(margin_of(mask, patch.xyxy))

@@ -32,7 +32,7 @@ def run(params: Params) -> None:
         return launch(params.compute.training_processes, "-m", "bagsight", "stage", "train")
     with process_group():
         setup, mix = TrainingSetup(params), chosen_mix()
-        network, length = setup.new_network(), count_steps(setup.pools, mix.ratio, params.detector)
+        network, length = setup.new_network(), count_steps(setup.pools, mix.ratio, setup.recipe)
         identity = setup.identity("train", [CHOICE], LOGGED_SECTIONS)
         if from_rank_0(identity) != identity:
             raise BagsightError("This machine has other params, outputs or code than rank 0. Pull them, and try again.")

@@ -39,6 +39,11 @@ def matter_mask(pixels: np.ndarray) -> np.ndarray:
     return np.minimum(np.minimum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]) < 255 * (1 - MATTER)
 
 
+def own_darkness(dark: np.ndarray) -> float:
+    """One figure for the darkness of an object's pixels. It lies above the median, as the rim is always faint."""
+    return float(np.percentile(dark, 65))
+
+
 def slenderness(pixels: np.ndarray) -> float:
     return pixels.shape[1] / pixels.shape[0]
 

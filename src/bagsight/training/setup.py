@@ -12,7 +12,7 @@ from ..detector.data.examples import training_pools
 from ..detector.data.mix import Mix
 from ..detector.data.prepared_scans import PreparedScans
 from ..detector.data.sampling import plan_examples
-from ..detector.data.scale import choose_scale, describe_scale
+from ..detector.data.scale import describe_scale, fit_to_scanner
 from ..detector.families import new_spec
 from ..detector.inference import Detector
 from ..detector.network import Network
@@ -25,8 +25,12 @@ from ..parallel import in_threads
 from ..params.sections import Params
 from ..progress import say
 from ..scans.manifest import Manifest
-from ..workspace.layout import OUTLINES, SPLIT, SYNTHETIC
+from ..synthesis.compose.pasting import Paster
+from ..synthesis.compose.stock import Stock
+from ..synthesis.physics.colour_table import load_colour_table
+from ..workspace.layout import CUTOUTS, OUTLINES, SPLIT, SYNTHETIC
 from ..workspace.manifests import stage_manifest, synthetic_manifest
+from ..workspace.sprite_folders import pasted_folders, sprites_to_paste
 from .resuming import identify
 
 TRAINING_BAGS_MEASURED = 150
@@ -43,11 +47,14 @@ class TrainingSetup:
             boxes = synthetic.boxes.merge(synthetic.scans[["path", "source"]], on="path", suffixes=("", "_wanted"))
             synthetic = synthetic.where(~synthetic.scans.path.isin(boxes.path[boxes.source != boxes.source_wanted]))
         self.pools = training_pools(train, pd.read_parquet(OUTLINES), synthetic)
-        say(describe_scale(train, params.detector))
-        scale = choose_scale(train, params.detector)
-        learnt = {"scale": scale, "simulated": train.simulated, "familiar": learn_familiar(train)}
-        self.spec = new_spec(params.classes.keep, params.detector.model_dump(), **learnt)
+        # The section `detector`, as it applies to these scans.
+        self.recipe = fit_to_scanner(train, params.detector, params.compute.training_processes)
+        say(describe_scale(train, params.detector, self.recipe))
+        learnt = {"simulated": train.simulated, "familiar": learn_familiar(train)}
+        self.spec = new_spec(params.classes.keep, self.recipe.model_dump(), **learnt)
         self.scans = PreparedScans(self.spec, params.compute.cache_gb)
+        stock = Stock(sprites_to_paste(params), self.pools.threat, self.spec.scale)
+        self._paster = Paster(stock, load_colour_table(CUTOUTS), self.scans)
         self.pretrained = False
 
     def new_network(self) -> Network:
@@ -58,16 +65,24 @@ class TrainingSetup:
         self, stage: str, inputs: Iterable[Path] = (), sections: Iterable[str] = (), more: object = None
     ) -> str:
         """Of all that a checkpoint rests on. Call `new_network` first."""
-        data = [SPLIT, SYNTHETIC, OUTLINES, Path(self.params.detector.weights)]
-        return identify(stage, self.params, ["detector", "classes", *sections], [*data, *inputs], self.pretrained, more)
+        data = [SPLIT, SYNTHETIC, OUTLINES, *pasted_folders(self.params), Path(self.params.detector.weights)]
+        return identify(
+            stage,
+            self.params,
+            ["detector", "classes", *sections],
+            [*data, *inputs],
+            self.pretrained,
+            self.recipe.batch_size,
+            more,
+        )
 
     def train(
         self, network: Network, mix: Mix, steps: int, seed: int, checkpoint: Checkpoint, **changes: float
     ) -> Steps:
         """`changes` are to the detector's params."""
-        settings = self.params.detector.model_copy(update=changes)
+        settings = self.recipe.model_copy(update=changes)
         plan = plan_examples(self.pools, mix, steps * settings.examples_per_step, settings, seed)
-        return train_detector(network, plan, self.scans, settings, seed, self.pretrained, checkpoint)
+        return train_detector(network, plan, self.scans, settings, seed, self.pretrained, checkpoint, self._paster)
 
     def detect(self, detector: Detector, manifest: Manifest, label: str) -> pd.DataFrame:
         """Scans that are looked at again are not decoded again."""

@@ -10,6 +10,7 @@ from scipy.stats import chi2
 
 from ..evaluation.statistics.intervals import effective_size
 from ..params.sections import ValidateParams
+from ..scans.boxes import XYXY, diagonals
 from ..scans.manifest import BENIGN, THREAT, Manifest
 from .suites import Expect, Suite
 
@@ -97,7 +98,7 @@ def _boxes(manifest: Manifest) -> pd.DataFrame:
     boxes = (
         threats.boxes if "group" in threats.boxes else threats.boxes.merge(threats.scans[["path", "group"]], on="path")
     )
-    return boxes.assign(diagonal=np.hypot(boxes.x2 - boxes.x1, boxes.y2 - boxes.y1))
+    return boxes.assign(diagonal=diagonals(boxes[XYXY]))
 
 
 def _threats_a_scan(boxes: pd.DataFrame) -> float:

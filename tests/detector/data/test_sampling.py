@@ -1,6 +1,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from builders import manifest_of
 from detector_builders import (
@@ -27,7 +28,7 @@ def test_synthetic_boxes_are_widened_by_the_margin_that_real_ones_have():
 
 
 def test_the_plan_has_the_ratio_the_sources_and_the_shares():
-    shares = {"benign_share": 0.2, "overlay_share": 0.3, "mixup_share": 0.2, "clear_parts": False}
+    shares = {"benign_share": 0.2, "overlay_share": 0.3, "mixup_share": 0.2, "clear_parts": False, "closing_share": 0}
     plan = plan_examples(POOLS, Mix(0.5, {"generated": 0.8, "real": 0.2}), 3000, DEMO.model_copy(update=shares), seed=0)
     assert kinds(plan) == {"threat": 1600, "benign": 400, "generated": 800, "real": 200}
     laid = kinds(example.overlay for example in plan if example.overlay)
@@ -58,3 +59,12 @@ def test_the_papers_recipe_shows_each_threat_and_synthetic_scan_30_times_and_no_
     assert Counter(example.path for example in plan) == {
         example.path: 30 for example in pools.threat + pools.synthetic["generated"]
     }
+
+
+def test_the_closing_steps_have_half_the_overlays_and_only_quarter_turns():
+    params = DEMO.model_copy(update={"closing_share": 0.25, "overlay_share": 0.4, "mixup_share": 0.2})
+    plan = plan_examples(POOLS, REAL_ONLY, 4000, params, 0)
+    assert [each.closing for each in plan] == [False] * 3000 + [True] * 1000
+    shares = [np.mean([each.overlay is not None for each in part]) for part in (plan[:3000], plan[3000:])]
+    assert shares == pytest.approx([0.6, 0.3], abs=0.04)
+    assert (params.for_closing().turns, PAPER.for_closing().turns) == ("quarter", "none")

@@ -64,5 +64,5 @@ def test_twice_the_thickness_squares_the_transmission_and_air_stays_air():
 def test_a_threat_free_place_lies_on_other_metal():
     rng, pixels = np.random.default_rng(0), np.full((200, 600, 3), 255, np.uint8)
     pixels[50:150, 300:400] = pixels[80:120, 40:80] = 0
-    places = np.array([dense_place(pixels, outlined([(300, 50, 400, 150)]), rng) for _ in range(100)])
+    places = np.array([dense_place(pixels, np.array([[300, 50, 400, 150]]), rng) for _ in range(100)])
     assert ((places >= (40, 80)) & (places < (80, 120))).all(axis=1).mean() > 0.95

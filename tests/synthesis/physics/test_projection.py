@@ -8,7 +8,7 @@ from synthesis_builders import BAR, bag_scan, colours, scanned, sprites_of, stac
 from bagsight.scans.pixels.crop import whiten
 from bagsight.synthesis.compose.compositing import Composite
 from bagsight.synthesis.morphology import grown
-from bagsight.synthesis.physics.colour_table import learn_colour_table
+from bagsight.synthesis.physics.colour_table import learn_colour_table, load_colour_table
 from bagsight.synthesis.physics.matter import darkness, to_matter
 from bagsight.synthesis.physics.projection import project
 from bagsight.synthesis.physics.sharpness_noise import (
@@ -42,10 +42,36 @@ def test_white_is_the_identity_of_projection():
     assert (project(scan, to_matter(np.full_like(scan, 255)), colours()) == scan).all()
 
 
+def brightness(pixels):
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
 @given(seeds)
-def test_projection_brightens_no_channel(seed):
+def test_projection_brightens_no_pixel(seed):
     scan, noise = random_pixels(seed), np.random.default_rng(seed).normal(0, 20, (30, 30))
-    assert (project(scan, to_matter(random_pixels(seed + 1)), colours(), noise) <= scan).all()
+    assert (brightness(project(scan, to_matter(random_pixels(seed + 1)), colours(), noise)) <= brightness(scan)).all()
+
+
+def test_steel_makes_orange_matter_darker_and_bluer():
+    orange = scanned(np.zeros((20, 20, 3), np.float32), organic_mm=60)
+    projected = project(orange, to_matter(np.full_like(orange, (10, 50, 130))), colours())
+    assert (
+        brightness(projected).mean() < brightness(orange).mean() / 2
+        and projected[..., 2].mean() > orange[..., 2].mean()
+    )
+
+
+def test_each_scanner_keeps_its_own_colour_for_dense_steel_also_in_a_scan_without_any(tmp_path):
+    def scan(bag, steel, seed):
+        pixels = np.full((90, 90, 3), bag, np.uint8) - np.random.default_rng(seed).integers(0, 4, (90, 90, 3), np.uint8)
+        pixels[:30] = steel
+        return pixels
+
+    scanners = [((245, 200, 130), (0, 0, 255)), ((255, 199, 111), (0, 10, 60))]
+    learn_colour_table(scan(*each, seed) for each in scanners for seed in range(12)).save(tmp_path)
+    for bag, steel in scanners:
+        own = load_colour_table(tmp_path).fitted_to(scan(bag, bag, 99))
+        assert own.paint(np.full((1, 1, 2), 99, np.float32))[0, 0] == pytest.approx(steel, abs=25)
 
 
 def test_what_lies_behind_a_threat_still_shows():
@@ -80,7 +106,7 @@ def test_a_threat_lands_wholly_inside_the_bag_and_changes_nothing_around_its_mas
     scan, mask = packed(background, np.pad(BAR, [(2, 2), (2, 2), (0, 0)], constant_values=255), seed)
     assert mask.sum() == pytest.approx(61 * 9, rel=0.15)
     assert mask[79:221, 99:301].sum() == mask.sum()
-    assert (scan <= background).all()
+    assert (brightness(scan) <= brightness(background)).all()
     assert (scan.sum(axis=2)[mask] < background.sum(axis=2)[mask]).all()
     assert (scan == background)[~grown(mask, 3)].all()
 

@@ -1,6 +1,6 @@
 """The scans that training draws from: real threat scans, benign scans, and synthetic scans by source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +17,23 @@ class Example:
     bag: str
     outlines: Outlines
     labels: tuple[str, ...]
+    # The boxes of objects that count neither as threats nor as background.
+    ignored: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
     # Another scan to lay over this one.
     overlay: "Example | None" = None
     # Whether a threat scan stands in for a benign one, and is there for its threat-free parts.
     clear_part: bool = False
     # The x and y of a threat-free place that must show.
     focus: np.ndarray | None = None
+    # Whether it belongs to the training's closing steps.
+    closing: bool = False
 
     @property
     def is_background(self) -> bool:
         return self.clear_part or not self.labels
+
+    def occupied(self) -> np.ndarray:
+        return np.vstack([self.outlines.xyxy(), self.ignored])
 
 
 @dataclass(frozen=True)
@@ -60,11 +67,11 @@ def _examples(manifest: Manifest, boxes: pd.DataFrame) -> list[Example]:
     hulls = np.array(boxes.hull.tolist(), float).reshape(-1, CORNERS, 2)
     every = fit_outlines(boxes[XYXY].to_numpy(), hulls, boxes.margin.to_numpy())
     rows_of, labels = boxes.groupby("path").indices, boxes.label.to_numpy()
+    ignored = manifest.ignored()
 
     def example(path: str, bag: str) -> Example:
         rows = rows_of.get(path, [])
-        return Example(
-            manifest.root / path, bag, Outlines(every.corners[rows], every.margins[rows]), tuple(labels[rows])
-        )
+        outlines = Outlines(every.corners[rows], every.margins[rows])
+        return Example(manifest.root / path, bag, outlines, tuple(labels[rows]), ignored[path])
 
     return list(map(example, manifest.scans.path, manifest.scans.group))

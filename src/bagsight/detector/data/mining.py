@@ -25,7 +25,7 @@ def find_false_alarms(plan: list[Example], detector: Detector, scans: PreparedSc
     false_alarms = []
     for place in track(places, "Mining false alarms", len(places)):
         found = detector.detect_in(scans.get(plan[place].path)).objects()
-        apart = pairwise_iou(found.xyxy, plan[place].outlines.xyxy()).max(axis=1, initial=0) < APART_IOU
+        apart = pairwise_iou(found.xyxy, plan[place].occupied()).max(axis=1, initial=0) < APART_IOU
         false_alarms += [
             [place, score, *np.reshape(box, (2, 2)).mean(axis=0).tolist()]
             for _, score, box in islice(found.where(apart), PLACES_PER_SCAN)
@@ -41,11 +41,11 @@ def with_hard_negatives(
     odds = np.array([score for _, score, *_ in false_alarms])
     picks = rng.choice(len(false_alarms), len(plan), p=odds / odds.sum())
 
-    def hard(pick: int, overlay: Example | None) -> Example:
+    def hard(pick: int, slot: Example) -> Example:
         place, _, *centre = false_alarms[pick]
-        return replace(plan[int(place)], overlay=overlay, focus=np.array(centre))
+        return replace(plan[int(place)], overlay=slot.overlay, closing=slot.closing, focus=np.array(centre))
 
     return [
-        hard(pick, example.overlay) if example.is_background and rng.random() < HARD_SHARE else example
+        hard(pick, example) if example.is_background and rng.random() < HARD_SHARE else example
         for example, pick in zip(plan, picks, strict=True)
     ]

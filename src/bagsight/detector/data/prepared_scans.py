@@ -1,7 +1,9 @@
 """The training's scans as the network sees them, held in memory."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from ...parallel import in_threads
 from ...scans.pixels.decoding import read_image
 from ..spec import DetectorSpec
 from .preprocessing import PreparedScan, prepare
@@ -22,3 +24,10 @@ class PreparedScans:
             self._held[path] = prepared
             self._room -= prepared.pixels.nbytes
         return prepared
+
+    def fill(self, paths: Iterable[Path]) -> None:
+        """On every core, until one does not fit."""
+        lacking = [path for path in dict.fromkeys(paths) if path not in self._held]
+        for path, _ in zip(lacking, in_threads(self.get, lacking), strict=True):
+            if path not in self._held:
+                return

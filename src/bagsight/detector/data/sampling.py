@@ -37,13 +37,17 @@ def plan_examples(pools: ExamplePools, mix: Mix, count: int, params: DetectorPar
         plan += [epoch[index] for index in order.permutation(len(epoch))]
     bags, threats = (_endless(_bags(pool, params), laying) for pool in (backgrounds, pools.threat))
 
-    def overlaid(example: Example) -> Example:
+    def overlaid(example: Example, shares: DetectorParams) -> Example:
         draw = laying.random()
-        if draw >= params.mixup_share + params.overlay_share:
+        if draw >= shares.mixup_share + shares.overlay_share:
             return example
-        return replace(example, overlay=next(threats if draw < params.mixup_share else bags, None))
+        return replace(example, overlay=next(threats if draw < shares.mixup_share else bags, None))
 
-    return list(map(overlaid, plan[:count]))
+    closing, closing_from = params.for_closing(), round(count * (1 - params.closing_share))
+    return [
+        *(overlaid(example, params) for example in plan[:closing_from]),
+        *(overlaid(replace(example, closing=True), closing) for example in plan[closing_from:count]),
+    ]
 
 
 def _bags(pool: list[Example], params: DetectorParams) -> list[list[Example]]:

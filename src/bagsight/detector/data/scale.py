@@ -3,27 +3,47 @@
 import numpy as np
 
 from ...params.sections import MAX_SCALE, DetectorParams
+from ...scans.boxes import XYXY, diagonals
 from ...scans.manifest import Manifest
+from ...scans.pixels.palette import has_colour
+from ..spec import PAD_TO_PX
+
+# Enlarging adds no detail. Past this scale, threats are left smaller, down to this share of `threat_px`.
+USEFUL_SCALE, LEAST_SHARE = 1.5, 0.7
 
 
-def choose_scale(train: Manifest, params: DetectorParams) -> float:
-    """Windows and strides count scaled pixels, so they follow the threats' size too."""
+def fit_to_scanner(train: Manifest, params: DetectorParams, processes: int = 1) -> DetectorParams:
+    """With a `scale`. Where threats stay smaller than `threat_px`, a step takes smaller windows, and as many more."""
+    if params.scale:
+        return params
+    wanted = params.threat_px / usual_threat_px(train)
+    share = float(np.clip(USEFUL_SCALE / wanted, LEAST_SHARE, 1))
     # Two digits, so that a few new scans do not change it.
-    return params.scale or min(float(f"{params.threat_px / usual_threat_px(train):.2g}"), MAX_SCALE)
+    fitted = {"scale": min(float(f"{share * wanted:.2g}"), MAX_SCALE), "threat_px": round(share * params.threat_px)}
+    if params.window_px and share < 1:
+        side = min(max(round(share * params.window_px / PAD_TO_PX), 2) * PAD_TO_PX, params.window_px)
+        each = round(params.batch_size * (params.window_px / side) ** 2 / processes)
+        fitted |= {"window_px": side, "batch_size": max(each, 1) * processes}
+    return params.model_copy(update=fitted)
 
 
 def usual_threat_px(train: Manifest) -> float:
-    """The median diagonal of the boxes, which hardly changes as a long threat is turned."""
-    return float(np.median(np.hypot(train.boxes.x2 - train.boxes.x1, train.boxes.y2 - train.boxes.y1)))
+    return float(np.median(diagonals(train.boxes[XYXY])))
 
 
-def describe_scale(train: Manifest, params: DetectorParams) -> str:
-    scale, (darkest, brightest) = choose_scale(train, params), train.scans.background.quantile([0.05, 0.95])
+def describe_scale(train: Manifest, given: DetectorParams, fitted: DetectorParams) -> str:
+    scale, (darkest, brightest) = fitted.scale or 1, train.scans.background.quantile([0.05, 0.95])
     air = f"at {darkest:.0f}" if brightest - darkest < 1 else f"between {darkest:.0f} and {brightest:.0f}"
-    window = f", and a window {params.window_px / scale:,.0f} px" if params.window_px else ""
+    coloured = has_colour(train.sample_colours())
+    colours = "in colour" if coloured.all() else f"{coloured.mean():.0%} in colour" if coloured.any() else "grey"
+    windows = (
+        f", and each of a step's {fitted.batch_size} windows {fitted.window_px / scale:,.0f} px"
+        if fitted.window_px
+        else ""
+    )
     return (
-        f"The usual threat measures {usual_threat_px(train):,.0f} px from corner to corner, and air lies "
-        f"{air} of 255. Scans are scaled by {scale:g}"
-        f"{', as detector.scale says' if params.scale else ''}, so a cell of the network covers "
-        f"{params.finest_stride / scale:.0f} px of a scan{window}."
+        f"The training scans are {colours}, and air lies {air} of 255. The usual threat measures "
+        f"{usual_threat_px(train):,.0f} px from corner to corner. Scans are scaled by {scale:g}"
+        f"{', as detector.scale says' if given.scale else ''}, so a cell of the network covers "
+        f"{fitted.finest_stride / scale:.0f} px of a scan{windows}."
     )

@@ -12,7 +12,7 @@ from .outlines import Outlines
 # A window's edge can cut a threat. With less of it than this in view, it is no longer recognisable.
 MIN_VISIBLE = 0.35
 # Scanners show bags along the belt, so some windows stay that way.
-ANY_ANGLE_SHARE = 0.75
+ANY_ANGLE_SHARE = 0.5
 # Of `threat_px`: the least and the most that shows each way around a threat-free place.
 BACKGROUND_REACH = (0.25, 0.5)
 DENSE_STEP_PX = 8
@@ -32,7 +32,7 @@ def aim(
     pixels: np.ndarray, outlines: Outlines, place: np.ndarray | None, params: DetectorParams, rng: np.random.Generator
 ) -> Aimed:
     """At the place's x and y or, without one, at one of the threats."""
-    turn = _turn_and_zoom(params, rng)
+    turn = turn_and_zoom(params, rng)
     if place is None:
         target = rng.choice(outlines.mapped(np.hstack([turn, np.zeros((2, 1))])).xyxy())
     else:
@@ -41,11 +41,11 @@ def aim(
     return Aimed(pixels, outlines, turn, target)
 
 
-def dense_place(pixels: np.ndarray, outlines: Outlines, rng: np.random.Generator) -> np.ndarray:
-    """The x and y of some metal that is no threat, since that is where false alarms happen."""
+def dense_place(pixels: np.ndarray, occupied: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The x and y of some metal outside the occupied boxes, since that is where false alarms happen."""
     # Organic matter is orange, so the red channel is dark where metal is. In a grey scan, all channels are.
     weights = (256.0 - pixels[::DENSE_STEP_PX, ::DENSE_STEP_PX, 0]) ** 2
-    for x1, y1, x2, y2 in np.ceil(outlines.xyxy().clip(min=0) / DENSE_STEP_PX).astype(int):
+    for x1, y1, x2, y2 in np.ceil(occupied.clip(min=0) / DENSE_STEP_PX).astype(int):
         weights[y1:y2, x1:x2] = 1e-6
     y, x = np.unravel_index(rng.choice(weights.size, p=weights.ravel() / weights.sum()), weights.shape)
     return np.array([x, y]) * DENSE_STEP_PX
@@ -78,7 +78,8 @@ def _frame(aimed: Aimed) -> np.ndarray:
     return np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * aimed.pixels.shape[1::-1] @ aimed.turn.T
 
 
-def _turn_and_zoom(params: DetectorParams, rng: np.random.Generator) -> np.ndarray:
+def turn_and_zoom(params: DetectorParams, rng: np.random.Generator) -> np.ndarray:
+    """As a 2 x 2 matrix."""
     zoom = np.exp(rng.uniform(*np.log(sorted(params.scaling))))
     mirror = np.diag(rng.choice([-1, 1], 2)) if params.flips else np.eye(2)
     angle = 0.0 if params.turns == "none" else rng.integers(4) * np.pi / 2

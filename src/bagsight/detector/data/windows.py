@@ -1,6 +1,8 @@
 """From examples to one window that the network trains on."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -16,6 +18,8 @@ SURROUNDINGS = 0.4
 # Of their own attenuation. At full strength, a second bag would bury threats that the labels still name.
 FAINT_BAG, TWO_THREATS = (0.2, 0.7), (0.7, 1.0)
 OVERLAY_TRIES = 4
+# Of the overlays. The others are multiplied, so that the network does not come to rely on one way of painting.
+PAINTED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,26 @@ class Window:
     labels: np.ndarray
 
 
+class Projector(Protocol):
+    """What needs to know how the scanner paints matter. `scan` is the one whose colours to take."""
+
+    def overlaid(self, first: np.ndarray, second: np.ndarray, scan: Path) -> np.ndarray: ...
+
+    def with_pastes(self, window: Window, scan: Path, params: DetectorParams, rng: np.random.Generator) -> Window: ...
+
+
 @dataclass(frozen=True)
 class WindowMaker:
     scans: PreparedScans
     params: DetectorParams
     rng: np.random.Generator
+    projector: Projector | None = None
 
     def window(self, examples: list[Example]) -> Window:
+        window = self._mosaic(examples)
+        return self.projector.with_pastes(window, examples[0].path, self.params, self.rng) if self.projector else window
+
+    def _mosaic(self, examples: list[Example]) -> Window:
         aimed, side = list(map(self._aim, examples)), self.params.window_px
         if side is None:
             # To train on whole scans is to train on a tile of a larger one.
@@ -51,7 +68,7 @@ class WindowMaker:
         if other and not other.is_background:
             strengths = self.rng.uniform(*TWO_THREATS, 2)
             second = self._cut(other, self._aim(other), size, strengths[1])
-            return _overlaid(self._cut(example, aimed, size, strengths[0]), second)
+            return self._overlaid(self._cut(example, aimed, size, strengths[0]), second, example.path)
         piece = self._cut(example, aimed, size, 1)
         if other:
             # A faint threat could neither be labelled nor be called background.
@@ -59,7 +76,7 @@ class WindowMaker:
                 self._cut(other, self._aim(other), size, self.rng.uniform(*FAINT_BAG)) for _ in range(OVERLAY_TRIES)
             )
             if faint := next((each for each in tries if not len(each.labels)), None):
-                return _overlaid(piece, faint)
+                return self._overlaid(piece, faint, example.path)
         return piece
 
     def _aim(self, example: Example) -> Aimed:
@@ -69,7 +86,7 @@ class WindowMaker:
         if example.focus is not None:
             place = matrix @ [*example.focus, 1]
         elif example.is_background:
-            place = dense_place(prepared.pixels, outlines, self.rng)
+            place = dense_place(prepared.pixels, (example.occupied() - prepared.origin) * prepared.zoom, self.rng)
         return aim(prepared.pixels, outlines, place, self.params, self.rng)
 
     def _cut(self, example: Example, aimed: Aimed, size: np.ndarray, strength: float) -> Window:
@@ -77,8 +94,14 @@ class WindowMaker:
         labels = np.array([self.scans.spec.classes.index(label) + 1 for label in example.labels], np.int64)
         return Window(thickened(pixels, strength, self.params, self.rng), xyxy, labels[kept])
 
+    def _overlaid(self, first: Window, second: Window, scan: Path) -> Window:
+        if self.projector and self.rng.random() < PAINTED_SHARE:
+            pixels = self.projector.overlaid(first.pixels, second.pixels, scan)
+        else:
+            pixels = multiplied(first.pixels, second.pixels)
+        return Window(pixels, np.vstack([first.xyxy, second.xyxy]), np.concatenate([first.labels, second.labels]))
 
-def _overlaid(first: Window, second: Window) -> Window:
-    """X-rays pass through both, so their transmissions multiply."""
-    pixels = cv2.multiply(first.pixels, second.pixels, scale=1 / 255)
-    return Window(pixels, np.concatenate([first.xyxy, second.xyxy]), np.concatenate([first.labels, second.labels]))
+
+def multiplied(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """X-rays pass through both, so their transmissions multiply. A scanner's colours do so only roughly."""
+    return cv2.multiply(first, second, scale=1 / 255)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...scans.boxes import XYXY, diagonals
 from ...scans.manifest import THREAT
 from ..statistics.intervals import MIN_MEASURABLE_BAGS, Rate, rate
 from .measure import Matches
@@ -21,7 +22,7 @@ class Tercile:
 def by_size(matches: Matches) -> list[Tercile]:
     """The share of boxes located, by their diagonal in pixels."""
     boxes = matches.boxes
-    return _terciles(boxes, "located", pd.Series(np.hypot(boxes.x2 - boxes.x1, boxes.y2 - boxes.y1)))
+    return _terciles(boxes, "located", pd.Series(diagonals(boxes[XYXY]), boxes.index))
 
 
 def by_likeness(matches: Matches, likeness: pd.Series) -> dict[str, list[Tercile]]:

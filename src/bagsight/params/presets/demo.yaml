@@ -40,6 +40,7 @@ tune:
 detector:
   backbone: convnext_atto.d2_in1k
   threat_px: 56
+  views: 2
   window_px: 192
   steps: 600
   batch_size: 6

@@ -45,10 +45,11 @@ detector:
   head_width: 512
   coarsest_stride: 32
   proposals: 64
-  threat_px: 144
+  threat_px: 160
   max_side_px: 2000
   views: 4
   window_px: 448
   steps: 12000
+  batch_size: 12
   learning_rate: 0.0003
   validations: 5

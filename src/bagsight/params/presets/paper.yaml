@@ -82,4 +82,6 @@ detector:
   tint: 1.0
   overlay_share: 0.0
   mixup_share: 0.0
+  pastes: {}
+  closing_share: 0.0
   mining_rounds: 0

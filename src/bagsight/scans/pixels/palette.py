@@ -17,6 +17,11 @@ def colour_shares(whitened: np.ndarray) -> np.ndarray:
     return (counts / max(counts.sum(), 1)).astype(np.float16)
 
 
+def has_colour(shares: np.ndarray) -> np.ndarray:
+    """For each scan, whether more than a trace of its matter is not grey."""
+    return shares[:, np.ptp(np.indices([LEVELS] * 3), axis=0).ravel() > 1].sum(axis=1) > 0.01
+
+
 def look_of(shares: np.ndarray) -> np.ndarray:
     """Unit vectors. The root makes which colours occur count for more than how much of each, which the contents set."""
     roots = shares.astype(np.float32) ** 0.25

@@ -11,9 +11,10 @@ import pandas as pd
 from ...progress import track
 from ..cache import WorkCache
 from ..manifest import Manifest
+from ..pixels.threads import one_thread_a_scan
 from ..views import join_views
 from .candidates import nearest_scans
-from .describing import feature_cache, one_thread_a_scan, signatures
+from .describing import feature_cache, signatures
 from .features import Features
 from .geometry import Alignment, compare
 from .trays import components, without_tray_matches

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...scans.boxes import XYXY, diagonals
 from ...sources import REAL
 
 # A cut-out keeps its true size, as far as lying higher or lower in the fan of the beam would.
@@ -24,8 +25,7 @@ class SpriteSampler:
         self.weights = {str(source): weights[source] for source in sorted(set(sprites.source))}
         self.classes = sorted(set(sprites.label))
         self._sprites = {key: rows.to_dict("records") for key, rows in sprites.groupby(["label", "source"])}
-        diagonals = np.hypot(real_boxes.x2 - real_boxes.x1, real_boxes.y2 - real_boxes.y1)
-        self._sizes = {label: np.sort(each.to_numpy()) for label, each in diagonals.groupby(real_boxes.label)}
+        self._sizes = {label: np.sort(diagonals(each[XYXY])) for label, each in real_boxes.groupby("label")}
 
     def assign_sources(self, count: int, rng: np.random.Generator) -> list[str]:
         """One for each scan, in the exact shares."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ...scans.boxes import diagonals
 from .background_removal import Isolated
 
 OCCLUDED, DOUBTFUL = "occluded", "doubtful"
@@ -26,7 +27,7 @@ def assess_cutout(isolated: Isolated, xyxy: np.ndarray, agreement: float) -> Cut
     """`agreement` is the segmenter's with itself, and 1 for a mask that the user drew."""
     _, _, width, height = cv2.boundingRect(isolated.mask.astype(np.uint8))
     # A knife that has lost its handle falls short of its box.
-    short = max(USUAL_SPAN - float(np.hypot(width, height) / np.hypot(*(xyxy[2:] - xyxy[:2]))), 0)
+    short = max(USUAL_SPAN - float(np.hypot(width, height) / diagonals(xyxy)), 0)
     mask_doubt = 4 * (1 - agreement) + 2 * (1 - isolated.whole) + 4 * short
     occlusion = isolated.clutter + isolated.buried + 4 * max(isolated.raggedness - 1, 0)
     if occlusion > MAX_OCCLUSION or isolated.raggedness > MAX_RAGGEDNESS or isolated.crowded > MAX_CROWDING:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...parallel import map_in_threads
-from ...scans.boxes import touching
+from ...scans.boxes import XYXY, diagonals, touching
 from ...scans.manifest import Manifest
 from ...scans.pixels.crop import whiten
 from ...scans.pixels.decoding import read_image
@@ -31,10 +31,11 @@ BAGS = 200
 
 def harmless_objects(split: Manifest, colours: ColourTable) -> list[Sprite]:
     """From the split's backgrounds, and of about the size of its threats."""
-    diagonals = np.hypot(split.boxes.x2 - split.boxes.x1, split.boxes.y2 - split.boxes.y1)
-    lengths = (0.5 * float(np.percentile(diagonals, 10)), float(np.percentile(diagonals, 95)))
+    shortest, longest = np.percentile(diagonals(split.boxes[XYXY]), [10, 95]).tolist()
     scans = [bag[0] for bag in backgrounds_by_bag(split)[:BAGS]]
-    cut = partial(_cut_from, lengths_px=lengths, detail_px=pixels_per_detail(split.boxes), colours=colours)
+    cut = partial(
+        _cut_from, lengths_px=(shortest / 2, longest), detail_px=pixels_per_detail(split.boxes), colours=colours
+    )
     found = map_in_threads(cut, scans, "Cutting out harmless objects")
     return [sprite for sprites in found for sprite in sprites]
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...parallel import map_in_threads
-from ...scans.boxes import XYXY
+from ...scans.boxes import XYXY, diagonals
 from ...scans.manifest import Manifest
 from ...scans.masks import decode_mask
 from ...scans.pixels.crop import find_crop, whiten
@@ -40,8 +41,7 @@ class Patch:
 
 def pixels_per_detail(boxes: pd.DataFrame) -> int:
     """How many pixels a finer scanner spends where one would do, going by the size of the threats."""
-    diagonals = np.hypot(boxes.x2 - boxes.x1, boxes.y2 - boxes.y1)
-    return max(round(float(np.median(diagonals)) / USUAL_DIAGONAL_PX), 1) if len(boxes) else 1
+    return max(round(float(np.median(diagonals(boxes[XYXY]))) / USUAL_DIAGONAL_PX), 1) if len(boxes) else 1
 
 
 def boxes_with_scans(manifest: Manifest) -> pd.DataFrame:
@@ -53,13 +53,14 @@ def boxes_with_scans(manifest: Manifest) -> pd.DataFrame:
 def read_patches(manifest: Manifest, boxes: pd.DataFrame) -> list[Patch]:
     """`boxes` are rows of `boxes_with_scans`."""
     scans = [rows for _, rows in boxes.groupby("hash")]
-    found = map_in_threads(partial(patches_of_scan, manifest), scans, "Reading boxes")
+    found = map_in_threads(
+        partial(patches_of_scan, manifest.root, pixels_per_detail(manifest.boxes)), scans, "Reading boxes"
+    )
     return [patch for patches in found for patch in patches]
 
 
-def patches_of_scan(manifest: Manifest, boxes: pd.DataFrame) -> list[Patch]:
-    whitened = whiten(read_image(manifest.root / boxes.path.iloc[0]))
-    detail_px = pixels_per_detail(manifest.boxes)
+def patches_of_scan(root: Path, detail_px: int, boxes: pd.DataFrame) -> list[Patch]:
+    whitened = whiten(read_image(root / boxes.path.iloc[0]))
     return [_patch(whitened, box, detail_px) for box in boxes.itertuples()]
 
 

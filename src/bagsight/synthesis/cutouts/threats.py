@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...progress import track
+from ...scans.boxes import diagonals
 from ...sources import REAL
 from ..physics.colour_table import ColourTable
 from ..physics.matter import darkness, to_matter
@@ -114,6 +115,4 @@ def _one_scan_a_bag(attempts: list[_Attempt]) -> list[int]:
 def _sprite(attempt: _Attempt) -> Sprite:
     assert attempt.pixels is not None
     patch = attempt.patch
-    return Sprite(
-        attempt.pixels, patch.label, REAL, float(np.hypot(*(patch.xyxy[2:] - patch.xyxy[:2]))), patch.scan_hash
-    )
+    return Sprite(attempt.pixels, patch.label, REAL, float(diagonals(patch.xyxy)), patch.scan_hash)

@@ -1,9 +1,17 @@
 """Camera photos as a scrape leaves them, to single objects on white (section 4.3)."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
 import cv2
 import numpy as np
+import pandas as pd
 from scipy.ndimage import binary_fill_holes
 
+from ...parallel import map_in_threads
+from ...scans.pixels.decoding import UnreadableImage, decode_image, read_image_bytes
+from ..cutouts.alignment import level
 from ..morphology import disc_kernel, grown, largest_piece, raggedness
 
 WORKING_PX = 384
@@ -20,6 +28,38 @@ BRIGHTEST = 190
 
 class UnusablePhoto(Exception):
     """The message is the reason."""
+
+
+@dataclass(frozen=True)
+class PhotoObject:
+    pixels: np.ndarray
+    photo_hash: str
+
+
+def read_objects(
+    root: Path, photos: pd.DataFrame, choose: Callable[[list[np.ndarray]], list[np.ndarray]] = list
+) -> tuple[list[PhotoObject], pd.DataFrame]:
+    """The objects with their long axes level, and the photos that were left out, each with its reason.
+
+    `choose` gets a photo's objects. It may change them, drop some, or raise UnusablePhoto.
+    """
+    photos = photos.sort_values(["hash", "path"])
+    first_with = dict(zip(photos.hash[::-1], photos.path[::-1], strict=True))
+
+    def read(photo: tuple[str, str]) -> list[PhotoObject] | str:
+        path, photo_hash = photo
+        try:
+            rgb = decode_image(read_image_bytes(root / path), first_frame=True)
+            if first_with[photo_hash] != path:
+                return f"it is a copy of {first_with[photo_hash]}"
+            return [PhotoObject(pixels, photo_hash) for pixels in choose(list(map(level, isolate_objects(rgb))))]
+        except (UnreadableImage, UnusablePhoto) as error:
+            return str(error)
+
+    results = list(map_in_threads(read, list(zip(photos.path, photos.hash, strict=True)), "Preparing photos"))
+    left_out = [(path, each) for path, each in zip(photos.path, results, strict=True) if isinstance(each, str)]
+    objects = [found for each in results if not isinstance(each, str) for found in each]
+    return objects, pd.DataFrame(sorted(left_out), columns=["path", "reason"])
 
 
 def isolate_objects(rgb: np.ndarray) -> list[np.ndarray]:

@@ -1,23 +1,20 @@
 """From a class's camera photos to the CycleGAN's inputs, and from its outputs to sprites (section 4.3)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
 
-from ...parallel import map_in_threads
-from ...scans.pixels.decoding import UnreadableImage, decode_image, read_image_bytes
 from ...sources import TRANSLATED
 from ..canvas import from_canvas, to_canvas
-from ..cutouts.alignment import level, mirrors
+from ..cutouts.alignment import mirrors
 from ..physics.colour_table import ColourTable
 from ..sprites import Sprite, slenderness
 from ..thumbnails import outline_overlaps, thumbnails
 from .cyclegan import Cyclegan
-from .photos import UnusablePhoto, isolate_objects
+from .photos import PhotoObject, UnusablePhoto, read_objects
 from .screening import RealCutouts
 
 OUTLINE_PX = 384
@@ -29,36 +26,18 @@ STOUTEST = 0.85
 TINT = np.array([0.25, 0.6, 1.0])
 
 
-@dataclass(frozen=True)
-class PhotoObject:
-    pixels: np.ndarray
-    photo_hash: str
-
-
 def prepare_photos(root: Path, photos: pd.DataFrame, reference: RealCutouts) -> tuple[list[PhotoObject], pd.DataFrame]:
     """The objects, posed like the cut-outs, and the photos that were left out, each with its reason."""
-    photos = photos.sort_values(["hash", "path"])
     are_grey = reference.are_grey
-    first_with = dict(zip(photos.hash[::-1], photos.path[::-1], strict=True))
 
-    def prepare(photo: tuple[str, str]) -> list[PhotoObject] | str:
-        path, photo_hash = photo
-        try:
-            rgb = decode_image(read_image_bytes(root / path), first_frame=True)
-            if first_with[photo_hash] != path:
-                return f"it is a copy of {first_with[photo_hash]}"
-            posed = [_posed_like(reference, pixels) for pixels in isolate_objects(rgb)]
-        except (UnreadableImage, UnusablePhoto) as error:
-            return str(error)
-        found = [
-            PhotoObject(_grey(pixels) if are_grey else pixels, photo_hash) for pixels in posed if pixels is not None
-        ]
-        return found or "its outline is unlike every cut-out's: it shows several objects that touch, or something else"
+    def choose(objects: list[np.ndarray]) -> list[np.ndarray]:
+        if not (posed := [each for pixels in objects if (each := _posed_like(reference, pixels)) is not None]):
+            raise UnusablePhoto(
+                "its outline is unlike every cut-out's: it shows several objects that touch, or something else"
+            )
+        return list(map(_grey, posed)) if are_grey else posed
 
-    results = list(map_in_threads(prepare, list(zip(photos.path, photos.hash, strict=True)), "Preparing photos"))
-    left_out = [(path, each) for path, each in zip(photos.path, results, strict=True) if isinstance(each, str)]
-    objects = [found for each in results if not isinstance(each, str) for found in each]
-    return objects, pd.DataFrame(sorted(left_out), columns=["path", "reason"])
+    return read_objects(root, photos, choose)
 
 
 def _grey(pixels: np.ndarray) -> np.ndarray:
@@ -67,7 +46,7 @@ def _grey(pixels: np.ndarray) -> np.ndarray:
 
 
 def _posed_like(reference: RealCutouts, pixels: np.ndarray) -> np.ndarray | None:
-    poses = mirrors(level(pixels))
+    poses = mirrors(pixels)
     if slenderness(poses[0]) < STOUTEST * min(slenderness(sprite.pixels) for sprite in reference.sprites):
         return None
     overlaps = outline_overlaps(thumbnails(poses, reference.stretch), reference.thumbnails)

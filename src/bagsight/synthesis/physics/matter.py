@@ -20,17 +20,19 @@ _MAGENTA = 50
 _WEAK_CHROMA = 5.0
 
 _DARKNESS = -np.log((np.arange(256, dtype=np.float32) + BLACK_LEVEL) / (255 + BLACK_LEVEL))
-_cr, _cb = np.mgrid[-128:128, -128:128].astype(np.float32)
+_TOTAL, _SHARE_OF_GREY = np.maximum(_DARKNESS, 0) ** DISPLAY_EXPONENT, _DARKNESS.clip(0, 1)
+_cr, _cb = np.mgrid[-128:128, -128:128].astype(np.float32).reshape(2, -1)
 _SHARE_OF_HUE = np.interp((np.degrees(np.arctan2(_cr, _cb)) - _MAGENTA) % 360, _HUES, _METAL_SHARES).astype(np.float32)
 _TRUST_IN_HUE = (_cr**2 + _cb**2) / (_cr**2 + _cb**2 + _WEAK_CHROMA**2)
 
 
 def to_matter(whitened: np.ndarray) -> np.ndarray:
     """(height, width, 2) float32. Air is 0."""
-    luma, cr, cb = np.moveaxis(cv2.cvtColor(whitened, cv2.COLOR_RGB2YCrCb).astype(np.intp), 2, 0)
-    dark, trust = _DARKNESS[luma], _TRUST_IN_HUE[cr, cb]
-    share = trust * _SHARE_OF_HUE[cr, cb] + (1 - trust) * np.minimum(dark, 1)
-    return from_darkness(dark, share)
+    luma, cr, cb = cv2.split(cv2.cvtColor(whitened, cv2.COLOR_RGB2YCrCb))
+    hue = (cr.astype(np.uint16) * np.uint16(256) + cb).astype(np.intp)
+    total, share = cv2.LUT(luma, _TOTAL), cv2.LUT(luma, _SHARE_OF_GREY)
+    share += _TRUST_IN_HUE.take(hue) * (_SHARE_OF_HUE.take(hue) - share)
+    return cv2.merge([total, total * share])
 
 
 def from_darkness(dark: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Threat image projection. Matter adds up, so a threat darkens what is behind it, and hides none of it."""
 
+import cv2
 import numpy as np
 
-from .colour_table import ColourTable, chroma_of, to_rgb
-from .matter import TOTAL, luma_of, to_matter
+from .colour_table import ColourTable
+from .matter import TOTAL, to_matter
 
 
 def project(
@@ -14,6 +15,8 @@ def project(
     both = behind + matter
     # The table gives a colour's mean. What the scan had beyond that stays, as far as it still shows through.
     showing = (behind[..., TOTAL] + 1e-4) / (both[..., TOTAL] + 1e-4)
-    chroma = colours.look_up(both) + showing[..., None] * (chroma_of(whitened) - colours.look_up(behind))
-    projected = np.minimum(to_rgb(luma_of(both) + noise, chroma), whitened)
-    return np.where(matter[..., TOTAL, None] > 1e-3, projected, whitened)
+    beyond = cv2.subtract(whitened, colours.paint(behind), dtype=cv2.CV_32F) * cv2.merge([showing] * 3)
+    projected = cv2.add(colours.paint(both), beyond + np.atleast_3d(np.float32(noise)), dtype=cv2.CV_8U)
+    # One channel may rise, as steel turns orange matter blue. The brightness must not.
+    darker = cv2.cvtColor(projected, cv2.COLOR_RGB2GRAY) <= cv2.cvtColor(whitened, cv2.COLOR_RGB2GRAY)
+    return cv2.copyTo(projected, (darker & (matter[..., TOTAL] > 1e-3)).view(np.uint8), whitened.copy())

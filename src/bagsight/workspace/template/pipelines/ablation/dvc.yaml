@@ -15,6 +15,10 @@ stages:
         - outputs/split
         - outputs/synthesize
         - outputs/outlines
+        - outputs/cutouts
+        - outputs/photos
+        - outputs/dcgan
+        - outputs/cyclegan
         - outputs/plant
         - .bagsight/fingerprints/ablation_arm
         - .bagsight/fingerprints/detector.weights

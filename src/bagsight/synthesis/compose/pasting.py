@@ -1,0 +1,102 @@
+"""Paste threats and harmless objects into training's windows. No paste is seen twice, and none is stored."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ...detector.data.prepared_scans import PreparedScans
+from ...detector.data.transformation import turn_and_zoom
+from ...detector.data.windows import Window, multiplied
+from ...params.sections import DetectorParams
+from ...scans.boxes import clip_boxes, pairwise_iou
+from ...sources import REAL
+from ..physics.colour_table import ColourTable
+from ..physics.matter import DISPLAY_EXPONENT, METAL, to_matter
+from ..physics.projection import project
+from ..sprites import HARMLESS
+from .stock import Paste, Stock
+
+# Of the pastes. A tilted object is narrower, and denser.
+TILTED_SHARE, NARROWEST = 0.35, 0.3
+SHEAR = 0.08
+# Of the pastes. The rest are painted as the scanner would. With both, neither way's traces are needed to find a threat.
+MULTIPLIED_SHARE = 0.3
+PLACES_TRIED = 6
+# Of an object's box: how far it may reach out of the window, and its greatest IoU with a threat's.
+OVERHANG, MOST_IOU = 0.1, 0.3
+# Mean levels behind a paste. In darker matter it would not show, and in air few threats lie.
+DARKEST, AIR, IN_AIR_SHARE = 75, 225, 0.2
+RIM_PX = 3
+
+
+class Paster:
+    def __init__(self, stock: Stock, colours: ColourTable, scans: PreparedScans) -> None:
+        self._stock, self._classes = stock, scans.spec.classes
+        self._colours_of = cache(lambda scan: colours.fitted_to(scans.get(scan).pixels))
+
+    def overlaid(self, first: np.ndarray, second: np.ndarray, scan: Path) -> np.ndarray:
+        return self._colours_of(scan).paint(to_matter(first) + to_matter(second))
+
+    def with_pastes(self, window: Window, scan: Path, params: DetectorParams, rng: np.random.Generator) -> Window:
+        """It paints in the window's own pixels."""
+        pixels, xyxy, labels = window.pixels, window.xyxy, window.labels
+        for source, count in sorted(params.pastes.items()):
+            for paste in self._stock.draw(source, count, rng):
+                box = _paste(paste, source != REAL, pixels, xyxy, self._colours_of(scan), params, rng)
+                if box is not None and paste.label != HARMLESS:
+                    loose = box + self._stock.margins[paste.label] * np.array([-1, -1, 1, 1])
+                    xyxy = np.vstack([xyxy, clip_boxes(loose, *pixels.shape[1::-1])])
+                    labels = np.append(labels, self._classes.index(paste.label) + 1)
+        return Window(pixels, xyxy, labels)
+
+
+def _paste(
+    paste: Paste,
+    is_made: bool,
+    pixels: np.ndarray,
+    threats: np.ndarray,
+    colours: ColourTable,
+    params: DetectorParams,
+    rng: np.random.Generator,
+) -> np.ndarray | None:
+    """The object's box, or None if it fits nowhere that was tried."""
+    shape, tilt = paste.shape, rng.uniform(NARROWEST, 1) if rng.random() < TILTED_SHARE else 1.0
+    pose = turn_and_zoom(params, rng) @ np.array([[1, rng.normal(0, SHEAR)], [0, tilt]]) * (paste.length / shape.length)
+    hull = shape.hull @ pose.T
+    if (box := _find_place(np.ptp(hull, axis=0) + 1, pixels, threats, rng)) is None:
+        return None
+    behind, corner = _around(box, pixels)
+    shift = box[:2] - hull.min(axis=0) - corner
+    matter: np.ndarray = cv2.warpAffine(shape.matter, np.column_stack([pose, shift]), behind.shape[1::-1])
+    matter *= np.float32((paste.darkness / shape.darkness) ** DISPLAY_EXPONENT / tilt**0.7)
+    matter[..., METAL] *= min(rng.uniform(0.7, 1.4), 1)
+    if is_made:
+        # A cut-out has its scanner's sharpness. A made threat gets any.
+        matter = np.maximum(
+            matter + np.float32(rng.uniform(-0.7, 1)) * (matter - cv2.GaussianBlur(matter, (0, 0), 1)), 0
+        )
+    is_multiplied = rng.random() < MULTIPLIED_SHARE
+    behind[:] = multiplied(behind, colours.paint(matter)) if is_multiplied else project(behind, matter, colours)
+    return box
+
+
+def _find_place(
+    size: np.ndarray, pixels: np.ndarray, threats: np.ndarray, rng: np.random.Generator
+) -> np.ndarray | None:
+    room = np.array(pixels.shape[1::-1]) - size
+    for _ in range(PLACES_TRIED if (room > 0).all() else 0):
+        corner = rng.uniform(-OVERHANG * size, room + OVERHANG * size)
+        box = np.concatenate([corner, corner + size])
+        levels = cv2.mean(_around(box, pixels)[0])[:3]
+        shows = np.dot(levels, [0.3, 0.59, 0.11]) >= DARKEST and (min(levels) <= AIR or rng.random() < IN_AIR_SHARE)
+        if shows and pairwise_iou(box[None], threats).max(initial=0) <= MOST_IOU:
+            return box
+    return None
+
+
+def _around(box: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A view of the pixels that an object with this box changes, and its corner."""
+    (x1, y1), (x2, y2) = np.maximum([box[:2] - RIM_PX, box[2:] + RIM_PX], 0).astype(int)
+    return pixels[y1:y2, x1:x2], np.array([x1, y1])

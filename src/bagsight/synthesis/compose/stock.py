@@ -1,0 +1,117 @@
+"""The objects that training pastes into its windows, and the choice of one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist
+
+from ...detector.data.examples import Example
+from ...parallel import in_threads
+from ...sources import MODELLED, REAL
+from ..physics.matter import darkness, to_matter
+from ..sprites import HARMLESS, own_darkness, read_pixels
+
+# A class is pasted more often the more sprites it has, up to this many.
+ENOUGH_SPRITES = 12
+# The spread of a paste's darkness, as a logarithm. A cut-out's is known, and that of a made threat is a guess.
+REAL_SPREAD, MADE_SPREAD = 0.2, 0.3
+DECOYS_TRIED, MOST_DECOY_ZOOM = 4, 2.2
+# Of all real threats' lengths: where those of a class without a box are taken to lie.
+UNKNOWN_LENGTHS = (2, 60)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A sprite at the network's scale."""
+
+    matter: np.ndarray
+    hull: np.ndarray
+    length: float
+    darkness: float
+    # Its area, over the square of its length.
+    bulk: float
+
+
+@dataclass(frozen=True)
+class Paste:
+    shape: Shape
+    label: str
+    length: float
+    darkness: float
+
+
+class Stock:
+    def __init__(self, sprites: pd.DataFrame, threats: Iterable[Example], scale: float) -> None:
+        """`sprites` are rows of their indexes, of threats and of harmless objects. `threats` are the real scans."""
+        self._lengths, self.margins = _real_sizes(threats, set(sprites.label), scale)
+        usual = {label: float(np.median(each)) for label, each in self._lengths.items()}
+        zooms = np.where(sprites.source == REAL, scale, sprites.label.map(usual).astype(float) / sprites.length_px)
+        shapes = in_threads(lambda each: _to_shape(*each), zip(sprites.file, zooms, strict=True))
+        self._threats: dict[str, dict[str, list[Shape]]] = defaultdict(lambda: defaultdict(list))
+        self._decoys: dict[str, list[Shape]] = defaultdict(list)
+        for source, label, shape in zip(sprites.source, sprites.label, shapes, strict=True):
+            if shape:
+                (self._decoys[source] if label == HARMLESS else self._threats[source][label]).append(shape)
+
+    def draw(self, source: str, count: float, rng: np.random.Generator) -> list[Paste]:
+        """`count` threats on average and, by a chance of their own, as many harmless objects."""
+        if not (shapes := self._threats.get(source)):
+            return []
+        threats, models = ([self._threat(source, shapes, rng) for _ in range(rng.poisson(count))] for _ in range(2))
+        decoys = self._decoys.get(MODELLED if source == MODELLED else REAL)
+        return [*threats, *(_decoy_for(each, decoys, rng) for each in models if decoys)]
+
+    def _threat(self, source: str, shapes: Mapping[str, list[Shape]], rng: np.random.Generator) -> Paste:
+        odds = np.sqrt([min(len(each), ENOUGH_SPRITES) for each in shapes.values()])
+        label = list(shapes)[rng.choice(len(odds), p=odds / odds.sum())]
+        shape = shapes[label][rng.integers(len(shapes[label]))]
+        length, spread = (
+            (shape.length, REAL_SPREAD) if source == REAL else (rng.choice(self._lengths[label]), MADE_SPREAD)
+        )
+        return Paste(shape, label, length, shape.darkness * np.exp(rng.normal(0, spread)))
+
+
+def _decoy_for(threat: Paste, decoys: list[Shape], rng: np.random.Generator) -> Paste:
+    """About as large and as dark as the threat, so that only its shape tells it from one."""
+    tried = (decoys[index] for index in rng.integers(len(decoys), size=DECOYS_TRIED))
+    shape = min(tried, key=lambda each: np.hypot(*np.log([each.length / threat.length, each.bulk / threat.shape.bulk])))
+    # A wheel that is as long as a knife would bury the whole window.
+    longest = min(MOST_DECOY_ZOOM * shape.length, threat.length * np.sqrt(2 * threat.shape.bulk / shape.bulk))
+    return Paste(shape, HARMLESS, min(threat.length, longest), threat.darkness)
+
+
+def _real_sizes(
+    threats: Iterable[Example], labels: set[str], scale: float
+) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+    """By class: the real threats' lengths, and how loosely their boxes are drawn."""
+    rows = [
+        (label, scale * pdist(corners).max(), scale * margin)
+        for each in threats
+        for label, corners, margin in zip(each.labels, each.outlines.corners, each.outlines.margins, strict=True)
+    ]
+    real = pd.DataFrame(rows, columns=["label", "length", "margin"])
+    shortest, longest = np.percentile(real.length, UNKNOWN_LENGTHS)
+    lengths: dict[str, np.ndarray] = dict.fromkeys(labels, np.geomspace(shortest, longest, 20))
+    margins = dict.fromkeys(labels, float(real.margin.median()))
+    for label, own in real.groupby("label"):
+        lengths[str(label)], margins[str(label)] = own.length.to_numpy(), float(own.margin.median())
+    return lengths, margins
+
+
+def _to_shape(file: str, zoom: float) -> Shape | None:
+    """None where next to nothing is left of it."""
+    pixels = read_pixels(file)
+    size = np.maximum(np.rint(zoom * np.array(pixels.shape[1::-1])), 2).astype(int).tolist()
+    pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+    matter = np.pad(to_matter(pixels), [(2, 2), (2, 2), (0, 0)])
+    dark = darkness(matter)
+    solid = dark > min(0.2, dark.max() / 2)
+    if solid.sum() < 4:
+        return None
+    hull = cv2.convexHull(cv2.findNonZero(solid.view(np.uint8))).reshape(-1, 2).astype(float)
+    length = float(np.ptp(hull[:, 0])) + 1
+    return Shape(matter, hull, length, own_darkness(dark[solid]), solid.sum() / length**2)

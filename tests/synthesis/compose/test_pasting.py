@@ -1,0 +1,77 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from detector_builders import SMALL, examples, outlined, small_spec
+from synthesis_builders import colours
+
+from bagsight.detector.data.outlines import hull_of
+from bagsight.detector.data.windows import Window
+from bagsight.synthesis.compose.pasting import Paster
+from bagsight.synthesis.compose.stock import Stock
+from bagsight.synthesis.sprites import HARMLESS, Sprite, load_index, save_sprites
+
+ORANGE, STEEL = (245, 200, 130), (20, 70, 160)
+
+
+def bar(label, source="real", length=60, width=8, colour=STEEL):
+    return Sprite(np.full((width, length, 3), colour, np.uint8), label, source, length)
+
+
+def stock_of(folder, *sprites, margin=0.0):
+    """The real scans hold guns of 40 by 30 px."""
+    save_sprites(folder, list(sprites))
+    outlines = outlined([0, 0, 40 + 2 * margin, 30 + 2 * margin], hull_of(np.ones((9, 9))), margin)
+    return Stock(load_index(folder), [replace(each, outlines=outlines) for each in examples("threat", 3)], 1.0)
+
+
+def pasted(stock, seed, background=ORANGE, count=1.0):
+    pixels = np.full((192, 192, 3), background, np.uint8)
+    scans = SimpleNamespace(spec=small_spec(), get=lambda _: SimpleNamespace(pixels=pixels.copy()))
+    window, params = (
+        Window(pixels, np.zeros((0, 4)), np.zeros(0, int)),
+        SMALL.model_copy(update={"pastes": {"real": count}}),
+    )
+    return Paster(stock, colours(), scans).with_pastes(window, "scan", params, np.random.default_rng(seed))
+
+
+def changed(window):
+    return np.abs(window.pixels.astype(int) - ORANGE).max(axis=2) > 60
+
+
+@pytest.mark.parametrize("margin", [0, 5])
+def test_a_pasted_threat_has_its_class_and_a_box_as_loose_as_the_real_ones(tmp_path, margin):
+    stock = stock_of(tmp_path, bar("knife"), margin=margin)
+    alone = [window for seed in range(40) if len((window := pasted(stock, seed)).labels) == 1]
+    assert len(alone) > 8
+    for window in alone:
+        rows, columns = np.nonzero(changed(window))
+        loose = np.array(
+            [columns.min() - margin, rows.min() - margin, columns.max() + 1 + margin, rows.max() + 1 + margin]
+        )
+        assert window.labels.tolist() == [2] and window.xyxy[0] == pytest.approx(loose.clip(0, 192), abs=3)
+
+
+def test_being_pasted_says_nothing_of_being_a_threat(tmp_path):
+    stock, rng = (
+        stock_of(tmp_path, bar("gun"), bar(HARMLESS, length=40, colour=(120, 170, 230))),
+        np.random.default_rng(0),
+    )
+    drawn = [paste for _ in range(600) for paste in stock.draw("real", 1, rng)]
+    threats, decoys = ([(p.length, p.darkness) for p in drawn if p.label == label] for label in ("gun", HARMLESS))
+    assert len(decoys) == pytest.approx(len(threats), rel=0.15)
+    assert np.mean(decoys, axis=0) == pytest.approx(np.mean(threats, axis=0), rel=0.05)
+    assert sum(changed(window).any() and not len(window.labels) for window in (pasted(stock, n) for n in range(40))) > 3
+
+
+def test_a_modelled_threat_is_as_long_as_the_real_ones_also_in_a_class_without_a_box(tmp_path):
+    stock = stock_of(tmp_path, bar("gun", "modelled", 160), bar("knife", "modelled", 160))
+    drawn = stock.draw("modelled", 30, np.random.default_rng(0))
+    assert {each.label for each in drawn} == {"gun", "knife"}
+    assert [each.length for each in drawn] == pytest.approx([50] * len(drawn))
+
+
+def test_nothing_is_labelled_where_it_would_not_show_or_there_is_nothing_to_paste(tmp_path):
+    assert not len(pasted(stock_of(tmp_path / "gun", bar("gun")), 0, background=(10, 20, 90), count=9).labels)
+    assert not changed(pasted(stock_of(tmp_path / "none"), 0, count=9)).any()
