@@ -18,7 +18,7 @@ import numpy as np
 from spoilers import HARMLESS, SPOILT
 
 from bagsight.detector.clearing.learning import learn_familiar
-from bagsight.detector.clearing.reasons import reasons_not_to_clear
+from bagsight.detector.clearing.reasons import examine
 from bagsight.detector.inference import load_detector
 from bagsight.params.loading import load_params
 from bagsight.scans.boxes import XYXY
@@ -38,7 +38,7 @@ def outcome(image, familiar, detector):
     except UnreadableImage:
         return "error"
     # The network cannot take an alarm back, so it is only asked where the checks pass.
-    reasons = reasons_not_to_clear(find_contents(whiten(rgb)), familiar).as_prediction(1)["cannot_clear"]
+    reasons = examine(find_contents(whiten(rgb)), familiar).reasons.as_prediction(1)["cannot_clear"]
     if reasons or not detector:
         return " and ".join(reasons) or "passed"
     return "found" if detector.detect(rgb).as_prediction(detector.spec.threshold)["alarm"] else "cleared"
@@ -60,7 +60,7 @@ def cost(detector, files):
         whole += time.process_time() - started
         contents = find_contents(whiten(decode_image(data)))
         started = time.process_time()
-        reasons_not_to_clear(contents, detector.spec.familiar)
+        examine(contents, detector.spec.familiar)
         checking += time.process_time() - started
     each, rest = (1000 * seconds / len(files) for seconds in (checking, whole - checking))
     print(f"The checks add {each:.1f} ms to {rest:.0f} ms, or {each / rest:.1%}, with {detector.spec.precision}.")

@@ -22,7 +22,7 @@ from bagsight.scans.pixels.decoding import read_image
 def test_a_new_family_is_one_folder_and_trains_converts_and_detects(tmp_path, monkeypatch):
     monkeypatch.setattr(detector, "__path__", [*detector.__path__, str(Path(__file__).with_name("families"))])
     spec = small_spec(family="centres", backbone="test_resnet", views=1)
-    network, steps = small_training(tmp_path, 150, spec, learning_rate=0.005, turns="none", scaling=(1, 1))
+    network, steps = small_training(tmp_path, 150, spec, learning_rate=0.005, turns="none", scaling=(1, 1), stretch=1)
     list(steps)
     save_detector(network, spec, tmp_path)
     assert read_spec(tmp_path).architecture == {"head_width": 32}

@@ -32,12 +32,12 @@ class Detector:
         return self.detect_in(prepare(rgb, self.spec), before_tile)
 
     def detect_in(self, prepared: PreparedScan, before_tile: Callable[[], None] = lambda: None) -> Detections:
-        height, width = prepared.pixels.shape[:2]
         by_tile = []
-        for tile in tiles_of(width, height, self.spec):
-            before_tile()
-            by_tile.append(self._detect_in_tile(prepared, tile))
-        # What two tiles have found is fused too.
+        for look in (prepared, *prepared.second_looks):
+            for tile in tiles_of(look.pixels.shape[1], look.pixels.shape[0], self.spec):
+                before_tile()
+                by_tile.append(self._detect_in_tile(look, tile))
+        # What two tiles or looks have found is fused too.
         found = fuse([Detections.joined(of_view) for of_view in zip(*by_tile, strict=True)])
         rounded = [(label, round(score, 6), np.round(box, 1)) for label, score, box in found]
         return Detections.from_rows([*prepared.not_cleared, *rounded])

@@ -7,9 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...scans.pixels.palette import COLOURS, LEVELS
+from .copies import Kind
 from .opacity import Opacity
 from .traits import Traits
 
+# From these log odds, a scan is about three times likelier to be an altered copy than an original.
+DOUBT = 1.0
+# Small ordinary bags now and then look like these kinds. So a doubt earns a second look, at zooms that undo the kind.
+UNDOING = {Kind.SHRUNK: [(2, 2)], Kind.SQUEEZED: [(2, 1), (1, 2)]}
 _CHANNEL_ORDERS = np.array(
     [np.arange(COLOURS).reshape([LEVELS] * 3).transpose(axes).ravel() for axes in permutations(range(3))]
 )
@@ -30,6 +35,10 @@ class GrainCheck:
 
     def passes(self, grain: np.ndarray) -> bool:
         return bool((self.log_odds(grain) <= self.limits).all())
+
+    def zooms_in_doubt(self, grain: np.ndarray) -> list[tuple[int, int]]:
+        odds = self.log_odds(grain)
+        return [zoom for kind, zooms in UNDOING.items() if odds[kind - 1] > DOUBT for zoom in zooms]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from ...scans.manifest import Manifest
 from ...scans.pixels.crop import find_contents, whiten
 from ...scans.pixels.decoding import read_image
 from .copies import Kind, altered_copies
-from .familiar import Familiar, GrainCheck, look_misfit
+from .familiar import DOUBT, UNDOING, Familiar, GrainCheck, look_misfit
 from .opacity import Opacity
 from .reasons import is_blank
 from .traits import TOLERANCES, Traits, measure_traits
@@ -27,7 +27,7 @@ from .traits import TOLERANCES, Traits, measure_traits
 MAX_SCANS = 1000
 FOLDS = 3
 # Of ordinary scans, the share that each check may flag. They are the price of the checks, as they count as alarms.
-OPAQUE_SHARE, LEVEL_SHARE, LOOK_SHARE, SHRUNK_SHARE, OTHER_GRAIN_SHARE = 0.004, 0.002, 0.002, 0.004, 0.001
+OPAQUE_SHARE, LEVEL_SHARE, LOOK_SHARE, GRAIN_SHARE = 0.004, 0.002, 0.002, 0.001
 # From 5% of air's brightness, where a dozen grey levels show nothing on any scanner, to 15%.
 OPAQUE_LEVELS = (13, 17, 21, 26, 32, 38)
 PADDED_SHARE = 0.01
@@ -36,9 +36,9 @@ SMALL_THREAT, FILLED = 0.02, 0.5
 TYPICAL_LOOKS, SCANS_PER_LOOK = 16, 10
 LOOK_TOLERANCE = 0.05
 HIDDEN_UNITS, WEIGHT_DECAY = 32, 8.0
-# However well the copies are told apart, a scan must be about three times likelier to be one than an original.
-# At twenty times, it is flagged whatever one odd training scan says.
-LEAST_LOG_ODDS, MOST_LOG_ODDS = 1.0, 3.0
+# In log odds: how far above the ordinary scans a kind's limit lies, and the highest that one odd scan can push it.
+# A kind that gets a second look can afford to flag fewer.
+MARGIN_AND_MOST = {kind: (2.0, 4.0) if kind in UNDOING else (0.0, 3.0) for kind in list(Kind)[1:]}
 DECIMALS = 4
 
 
@@ -142,9 +142,9 @@ def _learn_looks(looks: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, floa
 def _learn_grain(lessons: list[_Lesson], folds: np.ndarray) -> GrainCheck:
     originals = np.array([each.traits.grain for each in lessons])
     odds = [_fit_grain(list(compress(lessons, ~out))).log_odds(originals[out]) for out in _held_out(folds)]
-    shares = [SHRUNK_SHARE if kind == Kind.SHRUNK else OTHER_GRAIN_SHARE for kind in list(Kind)[1:]]
-    limits = [np.quantile(of_kind, 1 - share) for of_kind, share in zip(np.vstack(odds).T, shares, strict=True)]
-    return replace(_fit_grain(lessons), limits=np.clip(limits, LEAST_LOG_ODDS, MOST_LOG_ODDS).round(DECIMALS))
+    margin, most = np.transpose(list(MARGIN_AND_MOST.values()))
+    limits = (np.quantile(np.vstack(odds), 1 - GRAIN_SHARE, axis=0) + margin).clip(DOUBT, most)
+    return replace(_fit_grain(lessons), limits=limits.round(DECIMALS))
 
 
 def _fit_grain(lessons: list[_Lesson]) -> GrainCheck:
@@ -159,4 +159,4 @@ def _fit_grain(lessons: list[_Lesson]) -> GrainCheck:
     # With two kinds, scikit-learn gives the log odds themselves. A kind that a few scans lack gets even odds.
     odds = np.zeros((HIDDEN_UNITS + 1, len(Kind) - 1))
     odds[:, network.classes_[1:] - 1] = logits[:, 1:] - logits[:, :1] if logits.shape[1] > 1 else logits
-    return GrainCheck(hidden.round(DECIMALS), odds.round(DECIMALS), np.full(len(Kind) - 1, LEAST_LOG_ODDS))
+    return GrainCheck(hidden.round(DECIMALS), odds.round(DECIMALS), np.full(len(Kind) - 1, DOUBT))

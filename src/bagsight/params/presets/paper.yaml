@@ -60,12 +60,10 @@ detector:
   proposals: 512
   threat_px: 230  # the paper does not scale SIXray, whose usual threat has this size
   max_side_px: 1333
-  views: 1
   window_px: null
   mosaic: 1
   steps: null
   epochs: 30
-  batch_size: 8
   optimizer: sgd
   learning_rate: 0.000125
   weight_decay: 0.0
