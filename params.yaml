@@ -174,3 +174,8 @@ detector:
   mixup_share: 0.2  # of the scans get another scan's threat laid over them
   pastes: {real: 1.0, modelled: 1.0} # threats that are pasted into a window, by source, with as many harmless objects
   closing_share: 0.25 # of the steps, at the end: only quarter turns, and half the overlays
+
+# Only for data without any box: a folder for each class.
+find_boxes:
+  steps: 800 # of the first detector, which learns from photos alone
+  sure_share: 0.6 # of a class's training scans: the surest, which get boxes

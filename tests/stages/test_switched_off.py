@@ -13,7 +13,16 @@ main()"""
 
 def test_a_stage_that_is_off_imports_nothing_heavy(copy):
     copy.set(OFF)
-    for stage in ("check", "feature_network", "dcgan gun", "cyclegan gun", "synthesize", "validate_synthetic", "tune"):
+    for stage in (
+        "check",
+        "find_boxes",
+        "feature_network",
+        "dcgan gun",
+        "cyclegan gun",
+        "synthesize",
+        "validate_synthetic",
+        "tune",
+    ):
         assert HEAVY & set(copy.run(sys.executable, "-c", LISTING_IMPORTS, "stage", *stage.split()).split()) == set()
     assert json.loads((copy.root / "metrics/tune.json").read_text())["ratio"] == 0
 

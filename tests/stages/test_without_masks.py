@@ -12,7 +12,7 @@ from bagsight.workspace.editing import editing_params
 from pipelines import NO_FLOORS
 
 STAGES = (
-    *("check", "ingest", "group", "inspect", "split", "validate", "cutouts", "feature_network"),
+    *("check", "ingest", "group", "inspect", "split", "validate", "find_boxes", "cutouts", "photos", "feature_network"),
     *("dcgan gun", "dcgan knife", "cyclegan gun", "cyclegan knife"),
     *("outlines", "synthesize", "validate_synthetic", "plant", "neighbours"),
     *("tune", "train", "compile", "evaluate", "promote", "report"),

@@ -55,7 +55,7 @@ def export(
 ) -> None:
     """Write the cleaned data, split by bag, as COCO, YOLO or Pascal VOC."""
     from ..scans.export.writing import export_manifest
-    from ..scans.manifest import SPLITS
+    from ..scans.manifest import MODEL_LABELLED, SPLITS
     from ..scans.standalone import split_folder
     from ..user_folders import filling_empty
     from ..workspace.finding import refuse_writing_into_data
@@ -70,6 +70,8 @@ def export(
         exported = export_manifest(manifest, format_name, folder, crop)
     if boxless := len(manifest.scans) - len(exported):
         warn(f"{boxless:,} threat scans without usable boxes are left out.")
+    if MODEL_LABELLED in manifest.scans:
+        warn("the threats' boxes are model-labelled, as origins.csv notes. Correct them before you use them as labels.")
     counts = ", ".join(f"{split} {sum(scan.split == split for scan in exported):,}" for split in SPLITS)
     say(f"Wrote {len(exported):,} {'simulated ' if manifest.simulated else ''}scans to {out}: {counts}.")
 
@@ -77,8 +79,8 @@ def export(
 def _workspace_data() -> "Manifest":
     from ..params.loading import load_params
     from ..workspace.finding import find_workspace
-    from ..workspace.manifests import stage_manifest
+    from ..workspace.manifests import training_manifest
 
     with contextlib.chdir(find_workspace()):
-        manifest = stage_manifest("split", load_params())
+        manifest = training_manifest(load_params())
         return replace(manifest, root=manifest.root.resolve())

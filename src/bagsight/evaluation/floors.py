@@ -41,7 +41,9 @@ def unchecked_floors(model: Shipped, min_bags: int = 1) -> list[str]:
             f"the test split has {lack} that a false-alarm rate needs, so the gate went by stray alarms and false "
             "boxes; add benign scans to learn how often the model would stop a harmless bag"
         )
-    if rare := [label for label in model.measures.classes if label not in model.measures.measurable]:
+    if not model.measures.boxed:
+        notes.append("no test scan has a labelled box, so no box was checked, and it may alarm for a wrong reason")
+    elif rare := [label for label in model.measures.classes if label not in model.measures.measurable]:
         notes.append(
             f"under {MIN_MEASURABLE_BAGS} test bags have a box of {', '.join(rare)}, which is too few for a floor on "
             "boxes; do not rely on the model there"
@@ -116,7 +118,8 @@ def _classes(model: Shipped, floor: float) -> Iterator[Shortfall]:
 def _boxes(model: Shipped, floors: GateParams) -> Iterator[Shortfall]:
     measures, floor = model.measures, floors.min_located
     if (map50 := measures.mean("ap50")) is None:
-        if floor or floors.min_map50:
+        # With benign bags, the rates alone show whether it looks for threats.
+        if (floor or floors.min_map50) and not model.has_benign_bags(floors.min_bags):
             yield Shortfall("boxes", 0, "no test scan has a labelled box, so its boxes cannot be checked; label some")
         return
     shares = {f"{label} boxes": measures.boxed[label].localisation for label in measures.measurable}
@@ -147,7 +150,7 @@ def _plants(planted: PlantedResults, floors: GateParams) -> Iterator[Shortfall]:
             "planted",
             floors.min_planted - located.value,
             f"it locates {located} of planted threats, under the floor of {floors.min_planted:.0%} "
-            "(gate.min_planted); training on synthetic scans would raise it",
+            "(gate.min_planted); more detector.pastes would raise it",
         )
     if (lead := planted.lead) is not None and max(lead, 0) < floors.min_planted_lead:
         yield Shortfall(

@@ -9,7 +9,7 @@ from .keys import DEFAULTS, Values, by_key
 
 BUILT_IN_PRESETS = Path(__file__).parent / "presets"
 OWN_PRESETS = Path("pipelines/presets")
-PRESET_SECTIONS = ("cutouts", "dcgan", "cyclegan", "quality", "synthesis", "planting", "tune", "detector")
+PRESET_SECTIONS = ("find_boxes", "cutouts", "dcgan", "cyclegan", "quality", "synthesis", "planting", "tune", "detector")
 
 
 def preset_values(name: str, workspace: Path) -> Values:

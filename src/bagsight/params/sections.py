@@ -126,6 +126,11 @@ class ComputeParams(Section):
     training_processes: PositiveInt = param(1, "on this machine, such as one for each GPU")
 
 
+class FindBoxesParams(Section):
+    steps: PositiveInt = param(800, "of the first detector, which learns from photos alone")
+    sure_share: float = param(0.6, "of a class's training scans: the surest, which get boxes", gt=0, le=1)
+
+
 class CutoutParams(Section):
     max_per_class: PositiveInt = param(1000, "boxes that are looked at")
     segmenter_px: Literal[64, 96, 128, 192] = param(96, "the side of what the network that finds masks sees")
@@ -292,6 +297,7 @@ class Params(Section):
     gate: GateParams = param(GateParams(), "What a model must reach to become the champion.")
     serving: ServingParams = param(ServingParams(), "What runs the model that ships.")
     compute: ComputeParams = param(ComputeParams(), "How the work is done. A change here reruns no stage.")
+    find_boxes: FindBoxesParams = param(FindBoxesParams(), "Only for data without any box: a folder for each class.")
     cutouts: CutoutParams = param(CutoutParams(), "Threats that are cut out of the training scans.")
     dcgan: DcganParams = param(DcganParams(), "The GAN that generates new threats.")
     cyclegan: CycleganParams = param(CycleganParams(), "The GAN that translates camera photos into X-ray threats.")

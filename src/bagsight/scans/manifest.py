@@ -19,6 +19,8 @@ ROW_GROUP = 16384
 
 # A column of `scans`: x1, y1, x2 and y2 of each object whose label is in classes.ignore, in one list, or None.
 IGNORED = "ignored"
+# A column of `scans`, where it is needed: whether a model drew the scan's boxes, and no person.
+MODEL_LABELLED = "model_labelled"
 CROP_COLUMNS = ["crop_x1", "crop_y1", "crop_x2", "crop_y2"]
 SCAN_COLUMNS = {
     **dict.fromkeys(["path", "batch", "status", "hash", "pixel_hash", "label_hash", "given_split"], "str"),
@@ -56,6 +58,16 @@ class Manifest:
 
     def boxed_threats(self) -> "Manifest":
         return self.where((self.scans.status == THREAT) & self.scans.boxed)
+
+    @property
+    def has_boxes(self) -> bool:
+        return bool(((self.scans.status == THREAT) & self.scans.boxed).any())
+
+    def with_found_boxes(self, found: pd.DataFrame) -> "Manifest":
+        given = self.scans.path.isin(found.path)
+        scans = self.scans.assign(boxed=self.scans.boxed | given, **{MODEL_LABELLED: given})
+        boxes = pd.concat([self.boxes, found.reindex(columns=list(BOX_COLUMNS)).astype(BOX_COLUMNS)], ignore_index=True)
+        return replace(self, scans=scans, boxes=boxes)
 
     def benign(self) -> "Manifest":
         return self.where(self.scans.status == BENIGN)

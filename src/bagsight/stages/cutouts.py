@@ -11,12 +11,12 @@ from ..synthesis.cutouts.patches import boxes_with_scans, one_scan_a_bag, read_p
 from ..synthesis.cutouts.segmentation.scoring import held_out_iou
 from ..synthesis.cutouts.segmentation.training import SegmenterTraining
 from ..synthesis.cutouts.threats import KEPT, choose_boxes, cut_out
-from ..synthesis.physics.colour_table import learn_colour_table
+from ..synthesis.physics.colour_table import COLOUR_BAGS, learn_colour_table
 from ..synthesis.sprites import HARMLESS, Sprite, save_sprites
 from ..tracking.loss_curve import LossCurve
 from ..tracking.runs import start_run
 from ..workspace.layout import CUTOUTS
-from ..workspace.manifests import stage_manifest
+from ..workspace.manifests import training_manifest
 from ..workspace.outputs import stage_outputs
 
 SHOWN = 48
@@ -24,12 +24,12 @@ BACKGROUND_BAGS = 160
 
 
 def run(params: Params) -> None:
-    manifest, settings = stage_manifest("split", params), params.cutouts
+    manifest, settings = training_manifest(params), params.cutouts
     train = manifest.of_split("train")
     patches = read_patches(train, choose_boxes(boxes_with_scans(train), settings.max_per_class))
 
     with stage_outputs("cutouts", manifest.simulated) as out, start_run("cutouts", params, manifest, "cutouts") as run:
-        colours = learn_colour_table(one_scan_a_bag(train, BACKGROUND_BAGS))
+        colours = learn_colour_table(one_scan_a_bag(train, COLOUR_BAGS))
         training = SegmenterTraining(patches, one_scan_a_bag(train, BACKGROUND_BAGS), settings, params.seed)
         segmenter, length = training.segmenter, settings.segmenter_steps
         LossCurve(run, length).add_all(track(training.steps(), "Learning to find masks", length))
@@ -55,7 +55,7 @@ def run(params: Params) -> None:
     if "mask_iou" in out.metrics:
         say(f"Masks found from boxes alone have a mean IoU of {out.metrics['mask_iou']:.2f} with the held-out ones.")
     if without := [label for label, count in counts.items() if not count]:
-        warn(f"no clean cut-out of {', '.join(without)}, so none is synthesized. {CUTOUTS}/boxes.csv says why.")
+        warn(f"no clean cut-out of {', '.join(without)}, so only photos can add any. {CUTOUTS}/boxes.csv says why.")
 
 
 def _show(sprites: list[Sprite]) -> Image.Image:

@@ -50,6 +50,8 @@ def run(params: Params) -> None:
     say(f"{marked(summary, manifest)}; {data_set.decoded:,} files were new.")
     if counts[UNLABELLED]:
         warn(f"{counts[UNLABELLED]:,} scans are left out: they are unlabelled, or hold ignored classes alone.")
+    if unused := sorted(set(data_set.manifest.photos.label) - labels):
+        warn(f"the photos of {', '.join(unused)} are not used. To learn a class from photos, add it to classes.keep.")
     if not counts[BENIGN]:
         warn(_without_benign_scans(manifest))
     if listed := [f"{problem.path}: {problem.problem}" for problem in problems]:
@@ -67,11 +69,16 @@ def _refuse_real_scans(root: Path) -> None:
 def _require_training_data(manifest: Manifest) -> None:
     if manifest.scans.empty:
         raise no_scans_error(manifest.root)
-    if manifest.boxed_threats().scans.empty:
+    if manifest.has_boxes:
+        return
+    named = set(manifest.scans.labels.explode().dropna())
+    lacking = [f"photos in Camera/{label}/" for label in sorted(named - set(manifest.photos.label))]
+    lacking += ["a folder of scans for each class"] * (not named) + ["benign scans"] * manifest.benign().scans.empty
+    if lacking:
         raise BagsightError(
             f"No scan in {manifest.root} has a box of a kept class, and a detector learns from boxes.\n"
-            "Draw them, with CVAT for instance, and save them as Pascal VOC, COCO or YOLO. "
-            "Without boxes, `bagsight inspect` still works."
+            "Draw them, with CVAT for instance, and save them as Pascal VOC, COCO or YOLO.\n"
+            f"To have them found by a model, add {', and '.join(lacking)}. `bagsight inspect` works as it is."
         )
 
 

@@ -4,7 +4,7 @@ from ..params.sections import Params
 from ..progress import say, warn
 from ..scans.manifest import empty_manifest
 from ..synthesis.compose.columns import SYNTHETIC_BOX_COLUMNS, SYNTHETIC_SCAN_COLUMNS, projected
-from ..workspace.manifests import stage_manifest
+from ..workspace.manifests import training_manifest
 from ..workspace.notices import save_notice
 from ..workspace.outputs import Outputs, split_is_simulated, stage_outputs
 
@@ -28,7 +28,7 @@ def _synthesize(params: Params, out: Outputs) -> None:
     from ..tracking.runs import start_run
     from ..workspace.materials import gather_materials
 
-    manifest, settings = stage_manifest("split", params), params.synthesis
+    manifest, settings = training_manifest(params), params.synthesis
     materials = gather_materials(manifest, params.classes.keep)
     with start_run("synthesize", params, manifest, "synthesis") as run:
         synthetic = synthesize(materials, settings, params.seed, out.files)

@@ -73,7 +73,7 @@ def _lead(setup: TrainingSetup, network: Network, mix: Mix, length: int, checkpo
         out.metrics = {**figures, "pretrained": setup.pretrained, "val": best["accuracy"]}
         run.log_metrics(figures)
         run.set_tag(WEIGHTS_TAG, weights_hash(out.files))
-    say(
-        f"Kept step {best['step']:,}. Its mAP50 is {learnt['map50'] or 0:.3f} on training scans, and "
-        f"{best['accuracy'].get('map50') or 0:.3f} on the validation split."
-    )
+    kept = f"Kept step {best['step']:,}. Its mAP50 is {learnt['map50'] or 0:.3f} on"
+    if (validated := best["accuracy"].get("map50")) is None:
+        return say(f"{kept} model-labelled training scans. The validation split has no box.")
+    return say(f"{kept} training scans, and {validated:.3f} on the validation split.")

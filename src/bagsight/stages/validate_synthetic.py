@@ -2,7 +2,7 @@
 
 from ..params.sections import Params
 from ..workspace.layout import CUTOUTS
-from ..workspace.manifests import stage_manifest, synthetic_manifest
+from ..workspace.manifests import synthetic_manifest, training_manifest
 from ..workspace.record_expectations import record_outcomes
 
 WAY_OUT = (
@@ -21,7 +21,7 @@ def run(params: Params) -> None:
     from ..synthesis.sprites import load_index
     from ..validation.synthetic import ACCEPT_AS, validate_synthetic
 
-    train = stage_manifest("split", params).of_split("train")
+    train = training_manifest(params).of_split("train")
     settings = params.validation
     if params.synthesis.sampler == "paper":
         # It is known to skew the counts, and was chosen all the same.

@@ -24,12 +24,12 @@ from ..losses import Steps
 from ..parallel import in_threads
 from ..params.sections import Params
 from ..progress import say
-from ..scans.manifest import Manifest
+from ..scans.manifest import MODEL_LABELLED, Manifest
 from ..synthesis.compose.pasting import Paster
 from ..synthesis.compose.stock import Stock
 from ..synthesis.physics.colour_table import load_colour_table
 from ..workspace.layout import CUTOUTS, OUTLINES, SPLIT, SYNTHETIC
-from ..workspace.manifests import stage_manifest, synthetic_manifest
+from ..workspace.manifests import synthetic_manifest, training_manifest
 from ..workspace.sprite_folders import pasted_folders, sprites_to_paste
 from .resuming import identify
 
@@ -40,7 +40,7 @@ class TrainingSetup:
     def __init__(self, params: Params, unmixed: bool = False) -> None:
         """`unmixed` leaves out the synthetic scans in which one source stands in for another."""
         self.params = params
-        self.manifest = stage_manifest("split", params)
+        self.manifest = training_manifest(params)
         train, self.val = self.manifest.of_split("train"), self.manifest.of_split("val")
         synthetic = synthetic_manifest()
         if unmixed:
@@ -49,11 +49,14 @@ class TrainingSetup:
         self.pools = training_pools(train, pd.read_parquet(OUTLINES), synthetic)
         # The section `detector`, as it applies to these scans.
         self.recipe = fit_to_scanner(train, params.detector, params.compute.training_processes)
+        if MODEL_LABELLED in train.scans:
+            # What the first detector has missed must not be learnt as background.
+            self.recipe = self.recipe.model_copy(update={"clear_parts": False})
         say(describe_scale(train, params.detector, self.recipe))
         learnt = {"simulated": train.simulated, "familiar": learn_familiar(train)}
         self.spec = new_spec(params.classes.keep, self.recipe.model_dump(), **learnt)
         self.scans = PreparedScans(self.spec, params.compute.cache_gb)
-        stock = Stock(sprites_to_paste(params), self.pools.threat, self.spec.scale)
+        stock = Stock(sprites_to_paste(params), self.pools.threat, self.spec.scale, self.recipe.threat_px)
         self._paster = Paster(stock, load_colour_table(CUTOUTS), self.scans)
         self.pretrained = False
 
@@ -77,7 +80,7 @@ class TrainingSetup:
         )
 
     def train(
-        self, network: Network, mix: Mix, steps: int, seed: int, checkpoint: Checkpoint, **changes: float
+        self, network: Network, mix: Mix, steps: int, seed: int, checkpoint: Checkpoint, **changes: object
     ) -> Steps:
         """`changes` are to the detector's params."""
         settings = self.recipe.model_copy(update=changes)

@@ -52,20 +52,19 @@ def _real_suites(
     if known := [label for label in classes if label in accepted.classes]:
         yield class_survival_suite(manifest, known)
 
-    has_benign = not manifest.benign().scans.empty
     is_new = ~manifest.scans.hash.isin(accepted.hashes)
     if not is_new.all():
         old = manifest.where(~is_new)
         for batch in manifest.scans.batch[is_new].unique():
             added, name = manifest.where(is_new & (manifest.scans.batch == batch)), batch or UNNAMED_BATCH
-            yield status_suite(f"batch {name}", added, stops=False, expects_benign=has_benign)
+            yield status_suite(f"batch {name}", added, stops=False, whole=manifest)
             if not added.boxes.empty:
                 yield class_presence_suite(f"batch {name}", added, classes, bags=1)
             yield from _compared(name, Comparison(f"batch {name}", added, "the accepted data", old, params))
 
     for split in SPLITS:
         part = manifest.of_split(split)
-        yield status_suite(f"{split} split", part, stops=True, expects_benign=has_benign)
+        yield status_suite(f"{split} split", part, stops=True, whole=manifest)
         yield class_presence_suite(f"{split} split", part, classes, MIN_MEASURABLE_BAGS)
         if split != "train":
             comparison = Comparison(f"{split} split", part, "training", manifest.of_split("train"), params)

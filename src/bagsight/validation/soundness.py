@@ -54,18 +54,21 @@ def box_suites(subject: str, manifest: Manifest, classes: list[str], params: Val
     )
 
 
-def status_suite(subject: str, manifest: Manifest, stops: bool, expects_benign: bool) -> Suite:
-    """Benign scans are expected only of data that has some, and their lack never stops the run."""
-    counts = {THREAT: len(manifest.boxed_threats().scans), BENIGN: len(manifest.benign().scans)}
-    expects = [at_least(THREAT, 1, "at least 1 threat scan with boxes", stops)]
-    if expects_benign:
+def status_suite(subject: str, manifest: Manifest, stops: bool, whole: Manifest) -> Suite:
+    """Boxes and benign scans are expected only if the `whole` data has some. The latter never stop the run."""
+    counts = manifest.status_counts() | ({THREAT: len(manifest.boxed_threats().scans)} if whole.has_boxes else {})
+    expects = [at_least(THREAT, 1, "at least 1 threat scan" + " with boxes" * whole.has_boxes, stops)]
+    if (whole.scans.status == BENIGN).any():
         expects.append(at_least(BENIGN, 1, "at least 1 benign scan", stops=False))
     return Suite(subject, pd.DataFrame([counts]), expects)
 
 
 def class_presence_suite(subject: str, manifest: Manifest, classes: list[str], bags: int) -> Suite:
     """A scarce class is a warning, never a stop."""
-    seen = manifest.boxes.merge(manifest.scans[["path", "group"]], on="path").groupby("label").group.nunique()
+    if manifest.boxes.empty:
+        seen = manifest.scans.explode("labels").groupby("labels").group.nunique()
+    else:
+        seen = manifest.boxes.merge(manifest.scans[["path", "group"]], on="path").groupby("label").group.nunique()
     return Suite(
         subject,
         pd.DataFrame([{label: int(seen.get(label, 0)) for label in classes}]),

@@ -29,6 +29,11 @@ def caveats(manifest: Manifest, evaluation: Evaluation) -> list[str]:
     found: list[str] = read_json(OUTPUTS / "inspect" / "summary.json")["caveats"]
     # Inspection's one caveat is that the benign scans look unlike the threat scans.
     found += false_alarm_caveats(evaluation.measures, looks_differ=bool(found))
+    if not manifest.has_boxes:
+        found.append(
+            "No box was checked: the data has none, and the detector has learnt from model-labelled ones. "
+            "`bagsight export` writes those out for correction."
+        )
     if leak := int(leaked(manifest.scans, manifest.scans.split).sum()):
         found.append(f"The split is not by bag: {leak:,} held-out scans show a training bag.")
     return found + load_calibration().shortfalls() + projection_caveats(evaluation)

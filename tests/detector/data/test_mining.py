@@ -48,3 +48,4 @@ def test_in_a_threat_scan_only_a_box_apart_from_the_threats_is_a_false_alarm():
     assert find_false_alarms([scan], detector, scans) == [[0, 0.7, 320, 10]]
     assert find_false_alarms([replace(scan, clear_part=False)], detector, scans) == []
     assert find_false_alarms([replace(scan, ignored=np.array([[300, 0, 345, 20]]))], detector, scans) == []
+    assert find_false_alarms([replace(scan, labels=("knife",))], detector, scans) == []

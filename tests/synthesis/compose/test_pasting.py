@@ -23,7 +23,7 @@ def stock_of(folder, *sprites, margin=0.0):
     """The real scans hold guns of 40 by 30 px."""
     save_sprites(folder, list(sprites))
     outlines = outlined([0, 0, 40 + 2 * margin, 30 + 2 * margin], hull_of(np.ones((9, 9))), margin)
-    return Stock(load_index(folder), [replace(each, outlines=outlines) for each in examples("threat", 3)], 1.0)
+    return Stock(load_index(folder), [replace(each, outlines=outlines) for each in examples("threat", 3)], 1.0, 100)
 
 
 def pasted(stock, seed, background=ORANGE, count=1.0):
@@ -42,7 +42,7 @@ def changed(window):
 
 @pytest.mark.parametrize("margin", [0, 5])
 def test_a_pasted_threat_has_its_class_and_a_box_as_loose_as_the_real_ones(tmp_path, margin):
-    stock = stock_of(tmp_path, bar("knife"), margin=margin)
+    stock = stock_of(tmp_path, bar("gun"), margin=margin)
     alone = [window for seed in range(40) if len((window := pasted(stock, seed)).labels) == 1]
     assert len(alone) > 8
     for window in alone:
@@ -50,7 +50,7 @@ def test_a_pasted_threat_has_its_class_and_a_box_as_loose_as_the_real_ones(tmp_p
         loose = np.array(
             [columns.min() - margin, rows.min() - margin, columns.max() + 1 + margin, rows.max() + 1 + margin]
         )
-        assert window.labels.tolist() == [2] and window.xyxy[0] == pytest.approx(loose.clip(0, 192), abs=3)
+        assert window.labels.tolist() == [1] and window.xyxy[0] == pytest.approx(loose.clip(0, 192), abs=3)
 
 
 def test_being_pasted_says_nothing_of_being_a_threat(tmp_path):
@@ -65,11 +65,14 @@ def test_being_pasted_says_nothing_of_being_a_threat(tmp_path):
     assert sum(changed(window).any() and not len(window.labels) for window in (pasted(stock, n) for n in range(40))) > 3
 
 
-def test_a_modelled_threat_is_as_long_as_the_real_ones_also_in_a_class_without_a_box(tmp_path):
-    stock = stock_of(tmp_path, bar("gun", "modelled", 160), bar("knife", "modelled", 160))
-    drawn = stock.draw("modelled", 30, np.random.default_rng(0))
-    assert {each.label for each in drawn} == {"gun", "knife"}
-    assert [each.length for each in drawn] == pytest.approx([50] * len(drawn))
+def test_a_modelled_threat_is_as_long_as_the_real_ones_and_a_class_without_a_box_gets_more_pastes_in_heaps(tmp_path):
+    stock = stock_of(tmp_path, bar("gun", "modelled", 160), bar("knife", "modelled", 160), bar(HARMLESS))
+    drawn = stock.draw("modelled", 200, np.random.default_rng(0))
+    guns, knives = ([each for each in drawn if each.label == label] for label in ("gun", "knife"))
+    assert (len(guns), len(knives)) == pytest.approx((100, 400), rel=0.25)
+    assert {(round(each.length), each.heap) for each in guns} == {(50, ())}
+    assert np.percentile([each.length for each in knives], [0, 100]) == pytest.approx([40, 140])
+    assert np.mean([len(each.heap) for each in knives]) == pytest.approx(1.5, rel=0.2)
 
 
 def test_nothing_is_labelled_where_it_would_not_show_or_there_is_nothing_to_paste(tmp_path):

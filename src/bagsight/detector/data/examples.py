@@ -54,6 +54,12 @@ def training_pools(train: Manifest, outlined: pd.DataFrame, synthetic: Manifest)
     )
 
 
+def benign_pools(train: Manifest) -> ExamplePools:
+    """For training on pastes alone. Benign scans take the threat scans' place too."""
+    benign = _examples(train.benign(), train.benign().boxes.assign(hull=None, margin=0.0))
+    return ExamplePools(benign, benign, {})
+
+
 def _with_real_margins(synthetic: Manifest, margins: pd.Series) -> pd.DataFrame:
     """A synthetic box is tight. Beside loose real ones, it would teach the detector to tell the two apart."""
     # Without a sprite, a box is one that the background had, as it was drawn.

@@ -22,10 +22,13 @@ APART_IOU = 0.1
 def find_false_alarms(plan: list[Example], detector: Detector, scans: PreparedScans) -> list[list[float]]:
     """For each: its scan's place in the plan, its score, and the x and y of its centre."""
     places = list({each.bag: place for place, each in enumerate(plan) if each.is_background}.values())[:MAX_SCANS]
-    false_alarms = []
+    false_alarms, boxed = [], list({label for each in plan for label in each.labels})
     for place in track(places, "Mining false alarms", len(places)):
         found = detector.detect_in(scans.get(plan[place].path)).objects()
         apart = pairwise_iou(found.xyxy, plan[place].occupied()).max(axis=1, initial=0) < APART_IOU
+        if plan[place].labels:
+            # A class that has no box anywhere may lie unlabelled beside the threats that have one.
+            apart &= np.isin(found.labels, boxed)
         false_alarms += [
             [place, score, *np.reshape(box, (2, 2)).mean(axis=0).tolist()]
             for _, score, box in islice(found.where(apart), PLACES_PER_SCAN)

@@ -3,13 +3,15 @@
 import numpy as np
 
 from ...params.sections import MAX_SCALE, DetectorParams
-from ...scans.boxes import XYXY, diagonals
-from ...scans.manifest import Manifest
+from ...scans.boxes import XYXY, areas, diagonals
+from ...scans.manifest import CROP_COLUMNS, THREAT, Manifest
 from ...scans.pixels.palette import has_colour
 from ..spec import PAD_TO_PX
 
 # Enlarging adds no detail. Past this scale, threats are left smaller, down to this share of `threat_px`.
 USEFUL_SCALE, LEAST_SHARE = 1.5, 0.7
+# Of a bag's side. In three public sets, the usual threat's diagonal is from a fifth to a third of it.
+THREAT_SHARE = 0.27
 
 
 def fit_to_scanner(train: Manifest, params: DetectorParams, processes: int = 1) -> DetectorParams:
@@ -28,7 +30,11 @@ def fit_to_scanner(train: Manifest, params: DetectorParams, processes: int = 1) 
 
 
 def usual_threat_px(train: Manifest) -> float:
-    return float(np.median(diagonals(train.boxes[XYXY])))
+    """The median diagonal of the boxes. Without any, it is guessed from the size of the threat scans' bags."""
+    if len(train.boxes):
+        return float(np.median(diagonals(train.boxes[XYXY])))
+    crops = train.scans[train.scans.status == THREAT][CROP_COLUMNS].to_numpy(float)
+    return THREAT_SHARE * float(np.median(areas(crops))) ** 0.5
 
 
 def describe_scale(train: Manifest, given: DetectorParams, fitted: DetectorParams) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from ...files import write_csv
 from ...parallel import map_in_threads
 from ..folder import unique_stems
-from ..manifest import Manifest
+from ..manifest import MODEL_LABELLED, Manifest
 from .layouts import LAYOUTS
 from .scans import ExportedScan, export_scan, write_file
 
@@ -32,5 +32,9 @@ def export_manifest(manifest: Manifest, format_name: str, out: Path, crop: bool)
     origins = [
         (f"{layout.image_folder.format(split=s.split)}/{s.name}", s.original, s.split, s.group) for s in exported
     ]
-    write_csv(out / "origins.csv", pd.DataFrame(origins, columns=["path", "original", "split", "group"]))
+    table = pd.DataFrame(origins, columns=["path", "original", "split", "group"])
+    write_csv(
+        out / "origins.csv",
+        table.assign(**{MODEL_LABELLED: scans[MODEL_LABELLED].to_numpy() if MODEL_LABELLED in scans else False}),
+    )
     return exported

@@ -1,6 +1,7 @@
 """Paste threats and harmless objects into training's windows. No paste is seen twice, and none is stored."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -29,6 +30,8 @@ OVERHANG, MOST_IOU = 0.1, 0.3
 # Mean levels behind a paste. In darker matter it would not show, and in air few threats lie.
 DARKEST, AIR, IN_AIR_SHARE = 75, 225, 0.2
 RIM_PX = 3
+# Of an object's longer side: how far the objects of its heap lie from its centre.
+HEAP_SPREAD = 0.3
 
 
 class Paster:
@@ -41,11 +44,15 @@ class Paster:
 
     def with_pastes(self, window: Window, scan: Path, params: DetectorParams, rng: np.random.Generator) -> Window:
         """It paints in the window's own pixels."""
-        pixels, xyxy, labels = window.pixels, window.xyxy, window.labels
+        pixels, xyxy, labels, colours = window.pixels, window.xyxy, window.labels, self._colours_of(scan)
         for source, count in sorted(params.pastes.items()):
             for paste in self._stock.draw(source, count, rng):
-                box = _paste(paste, source != REAL, pixels, xyxy, self._colours_of(scan), params, rng)
-                if box is not None and paste.label != HARMLESS:
+                box = _paste(paste, source != REAL, partial(_find_place, pixels, xyxy), pixels, colours, params, rng)
+                if box is None:
+                    continue
+                for tool in paste.heap:
+                    _paste(tool, False, partial(_place_on, pixels, box), pixels, colours, params, rng)
+                if paste.label != HARMLESS:
                     loose = box + self._stock.margins[paste.label] * np.array([-1, -1, 1, 1])
                     xyxy = np.vstack([xyxy, clip_boxes(loose, *pixels.shape[1::-1])])
                     labels = np.append(labels, self._classes.index(paste.label) + 1)
@@ -55,17 +62,17 @@ class Paster:
 def _paste(
     paste: Paste,
     is_made: bool,
+    place: Callable[[np.ndarray, np.random.Generator], np.ndarray | None],
     pixels: np.ndarray,
-    threats: np.ndarray,
     colours: ColourTable,
     params: DetectorParams,
     rng: np.random.Generator,
 ) -> np.ndarray | None:
-    """The object's box, or None if it fits nowhere that was tried."""
+    """The object's box. `place` chooses that for a width and height, or gives None if the object fits nowhere."""
     shape, tilt = paste.shape, rng.uniform(NARROWEST, 1) if rng.random() < TILTED_SHARE else 1.0
     pose = turn_and_zoom(params, rng) @ np.array([[1, rng.normal(0, SHEAR)], [0, tilt]]) * (paste.length / shape.length)
     hull = shape.hull @ pose.T
-    if (box := _find_place(np.ptp(hull, axis=0) + 1, pixels, threats, rng)) is None:
+    if (box := place(np.ptp(hull, axis=0) + 1, rng)) is None:
         return None
     behind, corner = _around(box, pixels)
     shift = box[:2] - hull.min(axis=0) - corner
@@ -74,16 +81,21 @@ def _paste(
     matter[..., METAL] *= min(rng.uniform(0.7, 1.4), 1)
     if is_made:
         # A cut-out has its scanner's sharpness. A made threat gets any.
-        matter = np.maximum(
-            matter + np.float32(rng.uniform(-0.7, 1)) * (matter - cv2.GaussianBlur(matter, (0, 0), 1)), 0
-        )
+        detail = matter - cv2.GaussianBlur(matter, (0, 0), 1)
+        matter = np.maximum(matter + np.float32(rng.uniform(-0.7, 1)) * detail, 0)
     is_multiplied = rng.random() < MULTIPLIED_SHARE
     behind[:] = multiplied(behind, colours.paint(matter)) if is_multiplied else project(behind, matter, colours)
     return box
 
 
+def _place_on(pixels: np.ndarray, other: np.ndarray, size: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    centre = rng.normal((other[:2] + other[2:]) / 2, HEAP_SPREAD * (other[2:] - other[:2]).max())
+    centre = centre.clip(0, np.array(pixels.shape[1::-1]) - 1)
+    return np.concatenate([centre - size / 2, centre + size / 2])
+
+
 def _find_place(
-    size: np.ndarray, pixels: np.ndarray, threats: np.ndarray, rng: np.random.Generator
+    pixels: np.ndarray, threats: np.ndarray, size: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray | None:
     room = np.array(pixels.shape[1::-1]) - size
     for _ in range(PLACES_TRIED if (room > 0).all() else 0):

@@ -1,8 +1,8 @@
 """The objects that training pastes into its windows, and the choice of one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -20,8 +20,12 @@ ENOUGH_SPRITES = 12
 # The spread of a paste's darkness, as a logarithm. A cut-out's is known, and that of a made threat is a guess.
 REAL_SPREAD, MADE_SPREAD = 0.2, 0.3
 DECOYS_TRIED, MOST_DECOY_ZOOM = 4, 2.2
-# Of all real threats' lengths: where those of a class without a box are taken to lie.
-UNKNOWN_LENGTHS = (2, 60)
+# A class without any real box is learnt from its pastes alone. It is pasted this much more often, with fewer decoys.
+UNBOXED_WEIGHT, UNBOXED_DECOYS = 4, 0.3
+# Its size and its thickness are unknown. The lengths and the margin are shares of `threat_px`.
+UNBOXED_LENGTHS, UNBOXED_MARGIN, UNBOXED_DARKER, UNBOXED_SPREAD = (0.4, 1.4), 0.025, 1.2, 0.4
+# No real scan teaches it what a threat looks like among other tools, so this many lie across each of its pastes.
+UNBOXED_HEAP = 1.5
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,18 @@ class Paste:
     label: str
     length: float
     darkness: float
+    # Harmless objects that lie on it.
+    heap: tuple["Paste", ...] = ()
 
 
 class Stock:
-    def __init__(self, sprites: pd.DataFrame, threats: Iterable[Example], scale: float) -> None:
+    def __init__(self, sprites: pd.DataFrame, threats: Iterable[Example], scale: float, threat_px: int) -> None:
         """`sprites` are rows of their indexes, of threats and of harmless objects. `threats` are the real scans."""
-        self._lengths, self.margins = _real_sizes(threats, set(sprites.label), scale)
+        lengths, margins = _real_sizes(threats, scale)
+        self._unboxed = set(sprites.label) - {*lengths, HARMLESS}
+        guessed = threat_px * np.geomspace(UNBOXED_LENGTHS[0], UNBOXED_LENGTHS[1], 20)
+        self._lengths = dict.fromkeys(sprites.label, guessed) | lengths
+        self.margins = dict.fromkeys(self._unboxed, UNBOXED_MARGIN * threat_px) | margins
         usual = {label: float(np.median(each)) for label, each in self._lengths.items()}
         zooms = np.where(sprites.source == REAL, scale, sprites.label.map(usual).astype(float) / sprites.length_px)
         shapes = in_threads(lambda each: _to_shape(*each), zip(sprites.file, zooms, strict=True))
@@ -61,18 +71,33 @@ class Stock:
         """`count` threats on average and, by a chance of their own, as many harmless objects."""
         if not (shapes := self._threats.get(source)):
             return []
-        threats, models = ([self._threat(source, shapes, rng) for _ in range(rng.poisson(count))] for _ in range(2))
+        odds = np.sqrt([min(len(each), ENOUGH_SPRITES) for each in shapes.values()])
+        weighted = odds * [UNBOXED_WEIGHT if label in self._unboxed else 1 for label in shapes]
+
+        def some_threats() -> list[Paste]:
+            labels = (
+                list(shapes)[rng.choice(len(odds), p=weighted / weighted.sum())]
+                for _ in range(rng.poisson(count * (weighted.sum() / odds.sum())))
+            )
+            return [self._threat(source, label, shapes[label], rng) for label in labels]
+
+        threats, models = some_threats(), some_threats()
+        models = [each for each in models if each.label not in self._unboxed or rng.random() < UNBOXED_DECOYS]
         decoys = self._decoys.get(MODELLED if source == MODELLED else REAL)
         return [*threats, *(_decoy_for(each, decoys, rng) for each in models if decoys)]
 
-    def _threat(self, source: str, shapes: Mapping[str, list[Shape]], rng: np.random.Generator) -> Paste:
-        odds = np.sqrt([min(len(each), ENOUGH_SPRITES) for each in shapes.values()])
-        label = list(shapes)[rng.choice(len(odds), p=odds / odds.sum())]
-        shape = shapes[label][rng.integers(len(shapes[label]))]
-        length, spread = (
-            (shape.length, REAL_SPREAD) if source == REAL else (rng.choice(self._lengths[label]), MADE_SPREAD)
+    def _threat(self, source: str, label: str, shapes: list[Shape], rng: np.random.Generator) -> Paste:
+        shape = shapes[rng.integers(len(shapes))]
+        if source == REAL:
+            return Paste(shape, label, shape.length, shape.darkness * np.exp(rng.normal(0, REAL_SPREAD)))
+        length = rng.choice(self._lengths[label])
+        if label not in self._unboxed:
+            return Paste(shape, label, length, shape.darkness * np.exp(rng.normal(0, MADE_SPREAD)))
+        alone = Paste(shape, label, length, UNBOXED_DARKER * shape.darkness * np.exp(rng.normal(0, UNBOXED_SPREAD)))
+        tools = self._decoys.get(REAL)
+        return replace(
+            alone, heap=tuple(_decoy_for(alone, tools, rng) for _ in range(rng.poisson(UNBOXED_HEAP)) if tools)
         )
-        return Paste(shape, label, length, shape.darkness * np.exp(rng.normal(0, spread)))
 
 
 def _decoy_for(threat: Paste, decoys: list[Shape], rng: np.random.Generator) -> Paste:
@@ -81,25 +106,17 @@ def _decoy_for(threat: Paste, decoys: list[Shape], rng: np.random.Generator) -> 
     shape = min(tried, key=lambda each: np.hypot(*np.log([each.length / threat.length, each.bulk / threat.shape.bulk])))
     # A wheel that is as long as a knife would bury the whole window.
     longest = min(MOST_DECOY_ZOOM * shape.length, threat.length * np.sqrt(2 * threat.shape.bulk / shape.bulk))
-    return Paste(shape, HARMLESS, min(threat.length, longest), threat.darkness)
+    return Paste(shape, HARMLESS, min(threat.length, longest), threat.darkness, threat.heap)
 
 
-def _real_sizes(
-    threats: Iterable[Example], labels: set[str], scale: float
-) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+def _real_sizes(threats: Iterable[Example], scale: float) -> tuple[dict[str, np.ndarray], dict[str, float]]:
     """By class: the real threats' lengths, and how loosely their boxes are drawn."""
-    rows = [
-        (label, scale * pdist(corners).max(), scale * margin)
-        for each in threats
-        for label, corners, margin in zip(each.labels, each.outlines.corners, each.outlines.margins, strict=True)
-    ]
-    real = pd.DataFrame(rows, columns=["label", "length", "margin"])
-    shortest, longest = np.percentile(real.length, UNKNOWN_LENGTHS)
-    lengths: dict[str, np.ndarray] = dict.fromkeys(labels, np.geomspace(shortest, longest, 20))
-    margins = dict.fromkeys(labels, float(real.margin.median()))
-    for label, own in real.groupby("label"):
-        lengths[str(label)], margins[str(label)] = own.length.to_numpy(), float(own.margin.median())
-    return lengths, margins
+    sizes = defaultdict(list)
+    for each in threats:
+        for label, corners, margin in zip(each.labels, each.outlines.corners, each.outlines.margins, strict=True):
+            sizes[label].append((scale * pdist(corners).max(), scale * margin))
+    lengths = {label: np.array(own)[:, 0] for label, own in sizes.items()}
+    return lengths, {label: float(np.median(own, axis=0)[1]) for label, own in sizes.items()}
 
 
 def _to_shape(file: str, zoom: float) -> Shape | None:

@@ -29,12 +29,13 @@ KEPT_PER_SCAN = 3
 BAGS = 200
 
 
-def harmless_objects(split: Manifest, colours: ColourTable) -> list[Sprite]:
-    """From the split's backgrounds, and of about the size of its threats."""
-    shortest, longest = np.percentile(diagonals(split.boxes[XYXY]), [10, 95]).tolist()
+def harmless_objects(split: Manifest, colours: ColourTable, threats_px: np.ndarray | None = None) -> list[Sprite]:
+    """From the split's backgrounds, and about as large as its threats. `threats_px` stands in for their diagonals."""
+    threats_px = diagonals(split.boxes[XYXY]) if threats_px is None else threats_px
+    shortest, longest = np.percentile(threats_px, [10, 95]).tolist()
     scans = [bag[0] for bag in backgrounds_by_bag(split)[:BAGS]]
     cut = partial(
-        _cut_from, lengths_px=(shortest / 2, longest), detail_px=pixels_per_detail(split.boxes), colours=colours
+        _cut_from, lengths_px=(shortest / 2, longest), detail_px=pixels_per_detail(threats_px), colours=colours
     )
     found = map_in_threads(cut, scans, "Cutting out harmless objects")
     return [sprite for sprites in found for sprite in sprites]

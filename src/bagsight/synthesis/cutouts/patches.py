@@ -39,9 +39,9 @@ class Patch:
         return inside
 
 
-def pixels_per_detail(boxes: pd.DataFrame) -> int:
-    """How many pixels a finer scanner spends where one would do, going by the size of the threats."""
-    return max(round(float(np.median(diagonals(boxes[XYXY]))) / USUAL_DIAGONAL_PX), 1) if len(boxes) else 1
+def pixels_per_detail(threats_px: np.ndarray) -> int:
+    """How many pixels a finer scanner spends where one would do, going by the threats' diagonals."""
+    return max(round(float(np.median(threats_px)) / USUAL_DIAGONAL_PX), 1) if len(threats_px) else 1
 
 
 def boxes_with_scans(manifest: Manifest) -> pd.DataFrame:
@@ -54,7 +54,9 @@ def read_patches(manifest: Manifest, boxes: pd.DataFrame) -> list[Patch]:
     """`boxes` are rows of `boxes_with_scans`."""
     scans = [rows for _, rows in boxes.groupby("hash")]
     found = map_in_threads(
-        partial(patches_of_scan, manifest.root, pixels_per_detail(manifest.boxes)), scans, "Reading boxes"
+        partial(patches_of_scan, manifest.root, pixels_per_detail(diagonals(manifest.boxes[XYXY]))),
+        scans,
+        "Reading boxes",
     )
     return [patch for patches in found for patch in patches]
 

@@ -1,9 +1,12 @@
 """Make a photo's object into steel by rule. It needs no training and no cut-out, so it serves the rarest class too."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from ...sources import MODELLED
 from ..cutouts.alignment import mirrors
@@ -11,7 +14,7 @@ from ..physics.colour_table import ColourTable
 from ..physics.matter import DISPLAY_EXPONENT, darkness, to_matter
 from ..sprites import HARMLESS, Sprite, matter_mask, own_darkness
 from ..thumbnails import SOLID, outline_overlaps, thumbnails
-from .photos import PhotoObject
+from .photos import PhotoObject, read_objects
 
 LENGTH_PX = 160
 # A photo does not say how thick a thing is, or what is in its handle. Each model guesses anew.
@@ -21,6 +24,24 @@ FEWEST_CUTOUTS, STEEL = 3, 1.3
 # Among fewer objects, none can be called odd.
 FEWEST_COMPARED = 8
 ODD_SHARE, STRETCH = 0.15, 1.5
+ODD = "its outline is unlike those in the class's other photos"
+
+
+def model_photos(
+    root: Path, photos: pd.DataFrame, cutouts: list[Sprite], colours: ColourTable, seed: int
+) -> tuple[list[Sprite], pd.DataFrame]:
+    """The threats and their decoys, and the photos that were left out. `cutouts` include the harmless ones."""
+    rng, left_out = np.random.default_rng(seed), [pd.DataFrame(columns=["path", "reason"])]
+    sprites: list[Sprite] = []
+    for label, own in photos.groupby("label"):
+        objects, unusable = read_objects(root, own)
+        objects = list(compress(objects, ~odd_ones(objects)))
+        unused = own[~own.hash.isin([each.photo_hash for each in objects]) & ~own.path.isin(unusable.path)]
+        left_out += [unusable, unused[["path"]].assign(reason=ODD)]
+        sprites += model_threats(objects, str(label), [each for each in cutouts if each.label == label], colours, rng)
+    if sprites:
+        sprites += model_decoys([each for each in cutouts if each.label == HARMLESS], colours, rng)
+    return sprites, pd.concat(left_out).sort_values("path")
 
 
 def odd_ones(objects: Sequence[PhotoObject]) -> np.ndarray:

@@ -13,6 +13,8 @@ from scipy.cluster.vq import kmeans2
 from .matter import darkness, from_darkness, luma_of, metal_share, to_matter
 
 TABLE_FILE = "colours.npz"
+# A scan from each of this many bags is enough to learn from.
+COLOUR_BAGS = 160
 LUMA_CELLS, SHARE_CELLS = 32, 12
 SAMPLED_EVERY_PX = 3
 # A scan's own colour outweighs its scanner's from this many sampled pixels in a cell.

@@ -70,11 +70,27 @@ stages:
     metrics:
       - metrics/validate.json: {cache: false}
 
+  find_boxes:
+    cmd: bagsight stage find_boxes
+    deps:
+      - outputs/validate
+      - outputs/split
+      - .bagsight/fingerprints/find_boxes
+      - .bagsight/fingerprints/detector.weights
+    params: [seed, find_boxes, detector, classes.keep]
+    outs:
+      - outputs/find_boxes
+    metrics:
+      - metrics/find_boxes.json: {cache: false}
+    plots:
+      - plots/find_boxes
+
   cutouts:
     cmd: bagsight stage cutouts
     deps:
       - outputs/validate
       - outputs/split
+      - outputs/find_boxes
       - .bagsight/fingerprints/cutouts
     params: [seed, cutouts, classes.keep]
     outs:
@@ -133,6 +149,7 @@ stages:
     deps:
       - outputs/split
       - outputs/cutouts
+      - outputs/find_boxes
       - .bagsight/fingerprints/outlines
     outs:
       - outputs/outlines
@@ -161,6 +178,7 @@ stages:
       - outputs/outlines
       - outputs/dcgan
       - outputs/cyclegan
+      - outputs/find_boxes
       - .bagsight/fingerprints/synthesize
     params: [seed, synthesis, classes.keep]
     outs:
@@ -176,6 +194,7 @@ stages:
       - outputs/split
       - outputs/cutouts
       - outputs/synthesize
+      - outputs/find_boxes
       - .bagsight/fingerprints/validate_synthetic
     params: [validation, synthesis.sampler]
     outs:
@@ -220,6 +239,7 @@ stages:
       - outputs/dcgan
       - outputs/cyclegan
       - outputs/plant
+      - outputs/find_boxes
       - .bagsight/fingerprints/tune
       - .bagsight/fingerprints/detector.weights
     params: [seed, tune, detector, threshold, planting.aim, classes.keep]
@@ -241,6 +261,7 @@ stages:
       - outputs/photos
       - outputs/dcgan
       - outputs/cyclegan
+      - outputs/find_boxes
       - .bagsight/fingerprints/train
       - .bagsight/fingerprints/detector.weights
     params: [seed, detector, classes.keep]

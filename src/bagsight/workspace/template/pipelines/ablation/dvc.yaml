@@ -14,6 +14,7 @@ stages:
         - outputs/tune/choice.json
         - outputs/split
         - outputs/synthesize
+        - outputs/find_boxes
         - outputs/outlines
         - outputs/cutouts
         - outputs/photos
