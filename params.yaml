@@ -178,4 +178,4 @@ detector:
 # Only for data without any box: a folder for each class.
 find_boxes:
   steps: 800 # of the first detector, which learns from photos alone
-  sure_share: 0.6 # of a class's training scans: the surest, which get boxes
+  sure_share: 0.35 # of a class's training scans: the surest, which get boxes

@@ -128,7 +128,7 @@ class ComputeParams(Section):
 
 class FindBoxesParams(Section):
     steps: PositiveInt = param(800, "of the first detector, which learns from photos alone")
-    sure_share: float = param(0.6, "of a class's training scans: the surest, which get boxes", gt=0, le=1)
+    sure_share: float = param(0.35, "of a class's training scans: the surest, which get boxes", gt=0, le=1)
 
 
 class CutoutParams(Section):

@@ -26,7 +26,7 @@ from ..params.sections import Params
 from ..scans.manifest import BENIGN, Manifest
 from ..sources import MODELLED
 from ..synthesis.compose.pasting import Paster
-from ..synthesis.compose.stock import Stock
+from ..synthesis.compose.stock import Guess, Stock
 from ..synthesis.cutouts.harmless import harmless_objects
 from ..synthesis.cutouts.patches import one_scan_a_bag
 from ..synthesis.generators.modelling import model_photos
@@ -39,6 +39,10 @@ from .resuming import identify, stage_checkpoints
 STAGE = "find_boxes"
 MAX_THREAT_SCANS, MAX_BENIGN_SCANS = 1000, 100
 VIEWS = 2
+# It need only find the threats that lie free, and must find them whole, be they long or thin.
+GUESS = Guess(lengths=(0.7, 2.4), darker=0.7, spread=0.4, heap=0)
+# Of `threat_px`, so that the longest guess fits in a window.
+COARSER = 0.7
 
 
 @contextmanager
@@ -46,7 +50,8 @@ def searched_training_scans(manifest: Manifest, params: Params) -> Iterator[tupl
     """The scans that were searched, and the detections in them. The checkpoint is kept until the block ends."""
     train = manifest.of_split("train")
     changes = {"pastes": {MODELLED: 1.0}, "mining_rounds": 1, "closing_share": 0.0, "views": VIEWS}
-    recipe = fit_to_scanner(train, params.detector).model_copy(update=changes)
+    changes |= {"threat_px": round(COARSER * params.detector.threat_px)}
+    recipe = fit_to_scanner(train, params.detector.model_copy(update=changes))
     spec = new_spec(params.classes.keep, recipe.model_dump(), simulated=train.simulated)
     scans, colours = (
         PreparedScans(spec, params.compute.cache_gb),
@@ -62,7 +67,7 @@ def searched_training_scans(manifest: Manifest, params: Params) -> Iterator[tupl
         )
     with tempfile.TemporaryDirectory() as scratch:
         save_sprites(Path(scratch), [*modelled, *harmless])
-        paster = Paster(Stock(load_index(Path(scratch)), [], spec.scale, recipe.threat_px), colours, scans)
+        paster = Paster(Stock(load_index(Path(scratch)), [], spec.scale, recipe.threat_px, GUESS), colours, scans)
 
     (network, pretrained), steps = initial_network(spec, recipe.weights, params.seed), params.find_boxes.steps
     plan = plan_examples(benign_pools(train), REAL_ONLY, steps * recipe.examples_per_step, recipe, params.seed)

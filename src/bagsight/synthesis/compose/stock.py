@@ -22,10 +22,21 @@ REAL_SPREAD, MADE_SPREAD = 0.2, 0.3
 DECOYS_TRIED, MOST_DECOY_ZOOM = 4, 2.2
 # A class without any real box is learnt from its pastes alone. It is pasted this much more often, with fewer decoys.
 UNBOXED_WEIGHT, UNBOXED_DECOYS = 4, 0.3
-# Its size and its thickness are unknown. The lengths and the margin are shares of `threat_px`.
-UNBOXED_LENGTHS, UNBOXED_MARGIN, UNBOXED_DARKER, UNBOXED_SPREAD = (0.4, 1.4), 0.025, 1.2, 0.4
-# No real scan teaches it what a threat looks like among other tools, so this many lie across each of its pastes.
-UNBOXED_HEAP = 1.5
+# Of `threat_px`: how loosely its boxes are drawn.
+UNBOXED_MARGIN = 0.025
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What the threats of a class without any real box are taken to be like."""
+
+    # Of `threat_px`: the least and the most.
+    lengths: tuple[float, float] = (0.4, 1.4)
+    # Against the sprite's own darkness, and the spread of that, as a logarithm.
+    darker: float = 1.2
+    spread: float = 0.4
+    # Harmless objects that lie across each, since no real scan shows it among other tools.
+    heap: float = 1.5
 
 
 @dataclass(frozen=True)
@@ -51,11 +62,19 @@ class Paste:
 
 
 class Stock:
-    def __init__(self, sprites: pd.DataFrame, threats: Iterable[Example], scale: float, threat_px: int) -> None:
+    def __init__(
+        self,
+        sprites: pd.DataFrame,
+        threats: Iterable[Example],
+        scale: float,
+        threat_px: int,
+        guess: Guess | None = None,
+    ) -> None:
         """`sprites` are rows of their indexes, of threats and of harmless objects. `threats` are the real scans."""
         lengths, margins = _real_sizes(threats, scale)
         self._unboxed = set(sprites.label) - {*lengths, HARMLESS}
-        guessed = threat_px * np.geomspace(UNBOXED_LENGTHS[0], UNBOXED_LENGTHS[1], 20)
+        self._guess = guess or Guess()
+        guessed = threat_px * np.geomspace(self._guess.lengths[0], self._guess.lengths[1], 20)
         self._lengths = dict.fromkeys(sprites.label, guessed) | lengths
         self.margins = dict.fromkeys(self._unboxed, UNBOXED_MARGIN * threat_px) | margins
         usual = {label: float(np.median(each)) for label, each in self._lengths.items()}
@@ -93,10 +112,11 @@ class Stock:
         length = rng.choice(self._lengths[label])
         if label not in self._unboxed:
             return Paste(shape, label, length, shape.darkness * np.exp(rng.normal(0, MADE_SPREAD)))
-        alone = Paste(shape, label, length, UNBOXED_DARKER * shape.darkness * np.exp(rng.normal(0, UNBOXED_SPREAD)))
+        guess = self._guess
+        alone = Paste(shape, label, length, guess.darker * shape.darkness * np.exp(rng.normal(0, guess.spread)))
         tools = self._decoys.get(REAL)
         return replace(
-            alone, heap=tuple(_decoy_for(alone, tools, rng) for _ in range(rng.poisson(UNBOXED_HEAP)) if tools)
+            alone, heap=tuple(_decoy_for(alone, tools, rng) for _ in range(rng.poisson(guess.heap)) if tools)
         )
 
 
