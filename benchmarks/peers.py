@@ -30,15 +30,17 @@ from bagsight.workspace.manifests import stage_manifest
 
 FIRST_RELEASE = DetectorParams(family="faster_rcnn", fpn_channels=64, proposals=64, scale=0.55, views=2)
 YOLO_PX = 640
+# A `threat_px` of 100 for the default's 130.
+COARSER = 100 / 130
 
 
 def detectors(yolo, scratch):
     spec, first = read_spec(MODEL), new_spec(["threat"], FIRST_RELEASE.model_dump())
     next(fastest_first(build_network(first), first, "openvino", scratch)).save(scratch)
     yield "Release 0.1.0", load_detector(scratch).detect
-    yield f"Ours, with {spec.views} views", load_detector(MODEL).detect
-    replace(spec, views=1).save(shutil.copytree(MODEL, scratch / "one view"))
-    yield "Ours, with 1 view", load_detector(scratch / "one view").detect
+    yield "Ours", load_detector(MODEL).detect
+    replace(spec, scale=COARSER * spec.scale).save(shutil.copytree(MODEL, scratch / "coarser"))
+    yield f"Ours, at {COARSER:.0%} of its scale", load_detector(scratch / "coarser").detect
     request = openvino.Core().compile_model(yolo, "CPU").create_infer_request()
     yield "YOLO26n", lambda rgb: request.infer([cv2.dnn.blobFromImage(rgb, 1 / 255, (YOLO_PX, YOLO_PX))])
 

@@ -197,3 +197,14 @@ def test_a_comparison_needs_bags_that_are_new_to_both():
 def test_in_simulation_another_seed_is_seldom_promoted_and_half_the_mistakes_mostly_are():
     assert share_promoted("another seed", 10) <= 0.1
     assert share_promoted("half the false alarms", 5) >= 0.8 and share_promoted("half the misses", 5) >= 0.8
+
+
+@pytest.mark.parametrize(("benign", "passes"), [(100, True), (5, False)])
+def test_without_any_box_a_model_passes_on_its_rates_if_there_are_benign_bags_to_measure_them(benign, passes):
+    bags = Bags(benign=benign)
+    real = bags.test.real
+    unboxed = replace(real, scans=real.scans.assign(boxed=real.scans.status == "benign"), boxes=real.boxes.head(0))
+    bags.test = replace(bags.test, real=unboxed)
+    verdict = bags.judge(Model(false_alarms=0))
+    assert_verdict(verdict, None if passes else "its boxes cannot be checked")
+    assert any("no box was checked" in note for note in verdict.notes)
