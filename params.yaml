@@ -175,7 +175,7 @@ detector:
   pastes: {real: 1.0, modelled: 1.0} # threats that are pasted into a window, by source, with as many harmless objects
   closing_share: 0.25 # of the steps, at the end: only quarter turns, and half the overlays
 
-# Only for data without any box: a folder for each class.
+# Only for data that has class folders and no box.
 find_boxes:
   steps: 800 # of the first detector, which learns from photos alone
   sure_share: 0.35 # of a class's training scans: the surest, which get boxes

@@ -297,7 +297,7 @@ class Params(Section):
     gate: GateParams = param(GateParams(), "What a model must reach to become the champion.")
     serving: ServingParams = param(ServingParams(), "What runs the model that ships.")
     compute: ComputeParams = param(ComputeParams(), "How the work is done. A change here reruns no stage.")
-    find_boxes: FindBoxesParams = param(FindBoxesParams(), "Only for data without any box: a folder for each class.")
+    find_boxes: FindBoxesParams = param(FindBoxesParams(), "Only for data that has class folders and no box.")
     cutouts: CutoutParams = param(CutoutParams(), "Threats that are cut out of the training scans.")
     dcgan: DcganParams = param(DcganParams(), "The GAN that generates new threats.")
     cyclegan: CycleganParams = param(CycleganParams(), "The GAN that translates camera photos into X-ray threats.")

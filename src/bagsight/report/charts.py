@@ -78,7 +78,8 @@ def curves_chart(measures: Measures, title: str) -> Image.Image:
     precision.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
     miss.set(xlabel="False positives per image", ylabel="Miss rate", ylim=(0, 1.02))
     for axes, heading in ((precision, "AP50"), (miss, "Log-average"), (operating, None)):
-        axes.legend(title=heading, fontsize=8, title_fontsize=8)
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend(title=heading, fontsize=8, title_fontsize=8)
     return _picture(figure)
 
 

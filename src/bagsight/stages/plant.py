@@ -34,7 +34,7 @@ def run(params: Params) -> None:
             threats = int((planted.scans.status == THREAT).sum())
             out.metrics[name] = {"cutouts": len(cutouts), "threats": threats, "harmless": len(planted.scans) - threats}
             say(f"{name}: {threats:,} threats planted, from {len(cutouts):,} cut-outs.")
-            if not threats:
+            if not threats and manifest.has_boxes:
                 warn(
                     f"the {name} split has no clean cut-out that fits in one of its bags, so blind spots go unmeasured."
                 )
