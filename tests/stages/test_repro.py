@@ -92,7 +92,7 @@ def test_the_report_opens_with_the_verdict_needs_no_network_and_is_with_the_run(
 
 def test_a_detector_param_makes_no_gan_stale_and_shows_in_the_diff(copy):
     copy.set({"detector.learning_rate": 0.1})
-    assert set(json.loads(copy.run("dvc", "status", "--json", "dvc.yaml"))) == {"check", "tune", "train"}
+    assert set(json.loads(copy.run("dvc", "status", "--json", "dvc.yaml"))) == {"check", "find_boxes", "tune", "train"}
     difference = json.loads(copy.run("dvc", "params", "diff", "--json"))
     assert {file: list(keys) for file, keys in difference.items()} == {"params.yaml": ["detector.learning_rate"]}
 
