@@ -34,6 +34,7 @@ validation:
 # The score from which a detection raises an alarm.
 threshold:
   target_tpr: 0.94 # the share of threat scans that should raise an alarm
+  target_fpr: null # the share of benign scans that may raise one; if given, it decides
 
 # What a model must reach to become the champion.
 gate:
@@ -179,3 +180,10 @@ detector:
 find_boxes:
   steps: 800 # of the first detector, which learns from photos alone
   sure_share: 0.35 # of a class's training scans: the surest, which get boxes
+
+# After new scans, training goes on from the champion.
+warm_start:
+  enabled: true # false: always train from the backbone's first weights
+  steps_share: 0.1 # of detector.steps, at least; it grows with the share of new scans
+  new_class_share: 0.25 # the same, where there is a new class
+  rate_share: 0.3 # of detector.learning_rate

@@ -53,8 +53,8 @@ FIGURES = {
 TIMED_SCANS = 150
 
 
-def make_workspace(workspace, data, threats):
-    subprocess.run(["bagsight", "init", workspace, "--data", data, "--preset", "cpu"], check=True)
+def make_workspace(workspace, data, threats, preset):
+    subprocess.run(["bagsight", "init", workspace, "--data", data, "--preset", preset], check=True)
     if threats:
         others = [label for label in load_params(workspace / "params.yaml").classes.keep if label not in threats]
         with editing_params(workspace) as document:
@@ -62,13 +62,16 @@ def make_workspace(workspace, data, threats):
 
 
 def whole_run(started):
+    """Returns its seconds."""
     _, peak = measured(".", "dvc", "repro")
-    print(f"  The run: {(time.monotonic() - started) / 60:.1f} minutes, and {peak:.1f} GB in its largest process")
+    seconds = time.monotonic() - started
+    print(f"  The run: {seconds / 60:.1f} minutes, and {peak:.1f} GB in its largest process")
     params = load_params()
     test = load_held_out(stage_manifest("split", params), "test")
     print(f"  mAP50 on training scans: {read_json(Path('metrics/train.json'))['train']['map50']:.3f}")
     describe(test, load_detections(OUTPUTS / "evaluate"), params.classes.keep, MODEL)
     print(f"  The gate {'passes' if read_json(Path('metrics/promote.json'))['passed'] else 'refuses'} it.")
+    return seconds
 
 
 def short_run(steps):
@@ -105,6 +108,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("folders", nargs="+")
+    parser.add_argument("--preset", default="cpu")
     parser.add_argument("--short", type=int, metavar="STEPS")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="A param, for this run alone.")
     arguments = parser.parse_args()
@@ -112,7 +116,7 @@ def main():
     for folder, _, threats in (each.partition(":") for each in arguments.folders):
         workspace, started = arguments.out.resolve() / Path(folder).name, time.monotonic()
         if not (arguments.short and workspace.exists()):
-            make_workspace(workspace, folder, threats.split(",") if threats else [])
+            make_workspace(workspace, folder, threats.split(",") if threats else [], arguments.preset)
         print(f"{workspace.name}, on the {'validation' if arguments.short else 'test'} split", *arguments.set)
         with contextlib.chdir(workspace), contextlib.ExitStack() as after:
             if arguments.short:

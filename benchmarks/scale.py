@@ -58,7 +58,9 @@ def write_manifest(count):
     scans = scans.assign(labels=[labels.get(path, []) for path in paths], may_be_benign=False)
     # The suffix makes each one an object of its own in memory, as real ones are.
     looks = [colours() for _ in range(1000)]
-    scans = scans.assign(colours=[looks[row % 1000] + row.to_bytes(4) for row in range(count)]).astype(SCAN_COLUMNS)
+    scans = scans.assign(
+        model_labelled=False, colours=[looks[row % 1000] + row.to_bytes(4) for row in range(count)]
+    ).astype(SCAN_COLUMNS)
     for stage in ("ingest", "group"):
         Path("outputs", stage).mkdir(parents=True)
     Manifest(Path(), scans, boxes, table([], PHOTO_COLUMNS)).save(Path("outputs/ingest"))

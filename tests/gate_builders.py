@@ -66,7 +66,17 @@ class Bags:
         plants += [(name, "cannot-clear:opaque", 1.0, *BOX) for name in model.unjudged if name[0] in "th"]
         return HeldOutDetections(self.real(model), detections_of(plants), model.threshold)
 
-    def judge(self, model, champion=None, same_weights=False, target=0.94, on_validation=None, allowance=0.0, **gate):
+    def judge(
+        self,
+        model,
+        champion=None,
+        same_weights=False,
+        target=0.94,
+        on_validation=None,
+        allowance=0.0,
+        budget=None,
+        **gate,
+    ):
         classes = ["gun", "knife"]
         on_validation = self.real(on_validation or model, "val-")
         candidate = Candidate(classes, NOTHING_SEEN, on_validation, self.on_test(model), allowance)
@@ -75,6 +85,6 @@ class Bags:
             tables = {"val-p0": self.real(champion, "val-"), "p0": found.real, "t0": found.planted}
             champion = Champion(classes, NOTHING_SEEN, found.threshold, lambda each, _: tables[each.scans.path[0]])
             champion = replace(champion, same_weights=same_weights)
-        threshold = PARAMS.threshold.model_copy(update={"target_tpr": target})
+        threshold = PARAMS.threshold.model_copy(update={"target_tpr": target, "target_fpr": budget})
         params = PARAMS.model_copy(update={"gate": PARAMS.gate.model_copy(update=gate), "threshold": threshold})
         return judge(candidate, champion, self.val, self.test, params)

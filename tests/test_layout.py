@@ -17,6 +17,7 @@ from bagsight.workspace.upgrade.lock import installed_lock, read_lock
 
 LAYERS = [
     "cli",
+    "tasks",
     "stages",
     "ablation",
     "training",
@@ -94,8 +95,8 @@ def test_a_stage_depends_on_exactly_the_code_that_it_imports(name):
     assert {file for file in files_needed_by(f"stages.{name}") if file.suffix == ".py"} == imported
 
 
-def test_each_template_counts_for_a_stage():
-    needed = {file for name in STAGES for file in files_needed_by(f"stages.{name}")}
+def test_each_template_counts_for_a_stage_or_a_command():
+    needed = {file for name in ("cli", *(f"stages.{name}" for name in STAGES)) for file in files_needed_by(name)}
     assert set(PACKAGE.glob("*/templates/*")) <= needed
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -11,12 +11,21 @@ PACKAGE = Path(__file__).resolve().parent
 
 def files_needed_by(module: str) -> list[Path]:
     """The module's own file, and all that it imports, directly or not. `module` is a name like `stages.train`."""
+    return _closure([module], named_in)
+
+
+def files_loaded_with(*modules: str) -> list[Path]:
+    """The same, without what is imported only inside a function."""
+    return _closure(modules, lambda file: _imported_in(file, ast.parse(file.read_bytes()).body))
+
+
+def _closure(modules: Iterable[str], leads_to: Callable[[Path], Iterable[Path]]) -> list[Path]:
     needed: set[Path] = set()
-    waiting = list(_files_of(PACKAGE, module))
+    waiting = [file for module in modules for file in _files_of(PACKAGE, module)]
     while waiting:
         if (file := waiting.pop()) not in needed:
             needed.add(file)
-            waiting += named_in(file)
+            waiting += leads_to(file)
     return sorted(needed)
 
 
@@ -30,11 +39,15 @@ def named_in(file: Path) -> frozenset[Path]:
     return frozenset(named if is_template else named | set(_imported_by(file, text)))
 
 
-def _imported_by(file: Path, text: str) -> Iterator[Path]:
-    for statement in _statements(ast.parse(text)):
+def _imported_in(file: Path, statements: Iterable[ast.AST]) -> Iterator[Path]:
+    for statement in statements:
         if isinstance(statement, ast.ImportFrom) and statement.level:
             for name in statement.names:
                 yield from _files_of(file.parents[statement.level - 1], f"{statement.module or ''}.{name.name}")
+
+
+def _imported_by(file: Path, text: str) -> Iterator[Path]:
+    yield from _imported_in(file, _statements(ast.parse(text)))
     # A name that is put together at run time, as a network family's is, stands for every module that fits it.
     for dots, name in re.findall(r'import_module\(f"(\.+)([^"]+)"', text):
         yield from _files_of(file.parents[len(dots) - 1], re.sub(r"\{.*?\}", "*", name))

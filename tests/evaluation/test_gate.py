@@ -208,3 +208,23 @@ def test_without_any_box_a_model_passes_on_its_rates_if_there_are_benign_bags_to
     verdict = bags.judge(Model(false_alarms=0))
     assert_verdict(verdict, None if passes else "its boxes cannot be checked")
     assert any("no box was checked" in note for note in verdict.notes)
+
+
+def test_a_class_is_held_to_its_own_target():
+    misses_knives = Model(missed=range(60, 70))
+    assert Bags().judge(misses_knives, target={"gun": 0.99, "knife": 0.7}).objections == []
+    [objection] = Bags().judge(misses_knives, target={"gun": 0.7, "knife": 0.95}).objections
+    assert "detection rate for knife" in objection and "target of 95%" in objection
+
+
+def test_a_budget_takes_the_place_of_the_detection_target():
+    assert Bags().judge(Model(missed=range(20)), budget=0.1).objections == []
+    [objection] = Bags().judge(Model(), budget=0.03).objections
+    assert "wholly over the budget of 3%" in objection
+
+
+def test_a_new_budget_reaches_the_champion_although_it_costs_detections():
+    scores = {"faint": range(15), "faint_alarms": 15, "false_alarms": 4}
+    lax, strict = Model(**scores, threshold=0.2), Model(**scores, threshold=0.3501)
+    assert Bags().judge(strict, lax, same_weights=True, budget=0.05).objections == []
+    assert Bags().judge(strict, lax, same_weights=True, target=0.85).objections

@@ -2,7 +2,7 @@ import pytest
 from builders import detections_of, manifest_of
 from thresholds import SCANS_A_BAG, true_rates
 
-from bagsight.evaluation.threshold import calibrate
+from bagsight.evaluation.threshold import calibrate, threshold_for_budget
 
 BOX = (0, 0, 100, 100)
 
@@ -20,6 +20,13 @@ def calibrated(scores, target=0.94, unjudged=(), **columns):
 def test_on_average_the_threshold_reaches_its_target_and_little_more(bags, rescans):
     rates = true_rates(bags, rescans, draws=500)
     assert 0.94 - 2 * rates.sem() <= rates.mean() <= 0.94 + 1 / bags
+
+
+@pytest.mark.parametrize("rescans", SCANS_A_BAG)
+@pytest.mark.parametrize("bags", [20, 40, 200])
+def test_on_average_the_threshold_keeps_its_budget_and_spends_most_of_it(bags, rescans):
+    rates = true_rates(bags, rescans, 500, 0.1, threshold_for_budget)
+    assert 0.1 - 1.5 / bags <= rates.mean() <= 0.1 + 2 * rates.sem()
 
 
 def test_copies_of_a_scan_do_not_move_the_threshold():

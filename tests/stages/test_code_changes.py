@@ -34,7 +34,10 @@ def test_an_edit_to_the_reports_code_reruns_only_the_report(copy, package):
     [
         ("tuning/ratio_study.py", {"tune"}),
         ("detector/data/transformation.py", {"find_boxes", "tune", "train"}),
-        ("detector/faster_rcnn/network.py", {"find_boxes", "tune", "train", "compile", "evaluate", "promote"}),
+        (
+            "detector/faster_rcnn/network.py",
+            {"find_boxes", "warm_start", "tune", "train", "compile", "evaluate", "promote"},
+        ),
         ("ablation/arms.py", set()),
     ],
 )
@@ -54,10 +57,10 @@ def test_a_renamed_module_breaks_no_workspace(copy, package):
 def test_a_changed_file_of_weights_reruns_training(copy, tmp_path):
     copy.set({"detector.weights": str(weights := write(tmp_path / "backbone.safetensors", "monday"))})
     copy.run("dvc", "repro", "check")
-    copy.run("dvc", "commit", "--force", "find_boxes", "tune", "train")
+    copy.run("dvc", "commit", "--force", "find_boxes", "warm_start", "tune", "train")
     assert copy.stale_stages() == set()
     write(weights, "tuesday")
-    assert copy.stale_stages() == {"find_boxes", "tune", "train"}
+    assert copy.stale_stages() == {"find_boxes", "warm_start", "tune", "train"}
     weights.unlink()
     assert f"there is no {weights}" in copy.attempt("dvc", "repro").stdout
 

@@ -53,7 +53,11 @@ def test_runs_have_telling_names_their_lineage_and_their_curves(trained):
         assert "nearest-cutouts.png" in [each.path for each in trained.client.list_artifacts(gan.info.run_id)]
     assert {"untranslated.kid", "tinted.kid"} <= set(runs["cyclegan-gun"].data.metrics)
     assert 0 < runs["cutouts"].data.metrics["mask_iou"] < 1
-    train = runs[f"train-convnext_atto-ratio-{runs['tune-ratio'].data.metrics['best_ratio']:.2f}"]
+    train = next(
+        run for name, run in runs.items() if re.fullmatch(r"train-v1 mAP 0\.\d\d TPR \d+% FPR \d+% promoted", name)
+    )
+    assert len(train.data.metrics) <= 20
+    assert "test/results.json" in [each.path for each in trained.client.list_artifacts(train.info.run_id, "test")]
     assert len(trained.client.get_metric_history(train.info.run_id, "loss")) == 30
     assert {"test.map50", "test.tpr", "test.fpr", "test.stray", "test.false_boxes", "val.objective"} <= set(
         train.data.metrics
@@ -92,7 +96,13 @@ def test_the_report_opens_with_the_verdict_needs_no_network_and_is_with_the_run(
 
 def test_a_detector_param_makes_no_gan_stale_and_shows_in_the_diff(copy):
     copy.set({"detector.learning_rate": 0.1})
-    assert set(json.loads(copy.run("dvc", "status", "--json", "dvc.yaml"))) == {"check", "find_boxes", "tune", "train"}
+    assert set(json.loads(copy.run("dvc", "status", "--json", "dvc.yaml"))) == {
+        "check",
+        "find_boxes",
+        "warm_start",
+        "tune",
+        "train",
+    }
     difference = json.loads(copy.run("dvc", "params", "diff", "--json"))
     assert {file: list(keys) for file, keys in difference.items()} == {"params.yaml": ["detector.learning_rate"]}
 
@@ -100,7 +110,7 @@ def test_a_detector_param_makes_no_gan_stale_and_shows_in_the_diff(copy):
 def test_an_experiment_is_recorded_and_passes_the_gate_and_moves_no_champion(copy):
     copy.client.delete_registered_model_alias("bagsight-demo", "champion")
     stages = copy.stages_run("dvc", "exp", "run", "--temp", "--name", "laxer", "-S", "threshold.target_tpr=0.1")
-    assert stages == ["check", "tune", "compile", "evaluate", "promote", "report"]
+    assert stages == ["check", "compile", "evaluate", "promote", "report"]
     assert any(run.data.tags.get("dvc_experiment") == "laxer" for run in copy.runs())
     assert copy.aliases() == {"candidate": 2}
     tags = copy.client.get_model_version("bagsight-demo", "2").tags

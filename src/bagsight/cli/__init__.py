@@ -6,7 +6,7 @@ import typer
 
 from ..errors import BagsightError
 from ..progress import say
-from . import data, detection, models, workspace
+from . import data, detection, labels, models, workspace
 from .system_errors import explain, require_memory
 
 app = typer.Typer(
@@ -17,7 +17,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 data_app = typer.Typer(help="Manage the workspace's scans.", no_args_is_help=True, rich_markup_mode=None)
-models_app = typer.Typer(help="See and move the registered models.", no_args_is_help=True, rich_markup_mode=None)
+models_app = typer.Typer(
+    help="See, move and export the registered models.", no_args_is_help=True, rich_markup_mode=None
+)
 
 for command in (
     workspace.init,
@@ -28,13 +30,16 @@ for command in (
     data.export,
     detection.predict,
     detection.score,
+    detection.evaluate,
+    labels.prelabel,
+    labels.audit,
 ):
     app.command()(command)
 app.command(hidden=True)(workspace.stage)
 data_app.command()(workspace.add)
 app.add_typer(data_app, name="data")
 models_app.command("list")(models.list_models)
-for action in (models.history, models.promote, models.rollback):
+for action in (models.history, models.promote, models.rollback, models.export):
     models_app.command()(action)
 app.add_typer(models_app, name="models")
 

@@ -55,7 +55,7 @@ def export(
 ) -> None:
     """Write the cleaned data, split by bag, as COCO, YOLO or Pascal VOC."""
     from ..scans.export.writing import export_manifest
-    from ..scans.manifest import MODEL_LABELLED, SPLITS
+    from ..scans.manifest import SPLITS
     from ..scans.standalone import split_folder
     from ..user_folders import filling_empty
     from ..workspace.finding import refuse_writing_into_data
@@ -70,8 +70,8 @@ def export(
         exported = export_manifest(manifest, format_name, folder, crop)
     if boxless := len(manifest.scans) - len(exported):
         warn(f"{boxless:,} threat scans without usable boxes are left out.")
-    if MODEL_LABELLED in manifest.scans:
-        warn("the threats' boxes are model-labelled, as origins.csv notes. Correct them before you use them as labels.")
+    if by_model := int(manifest.model_labelled.sum()):
+        warn(f"{by_model:,} scans are model-labelled, as origins.csv notes. Correct them before you rely on them.")
     counts = ", ".join(f"{split} {sum(scan.split == split for scan in exported):,}" for split in SPLITS)
     say(f"Wrote {len(exported):,} {'simulated ' if manifest.simulated else ''}scans to {out}: {counts}.")
 

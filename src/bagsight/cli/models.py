@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..errors import BagsightError
-from .detection import AsJson
+from .detection import AsJson, ModelUri
 
 if TYPE_CHECKING:
     from ..tracking.registry.history import Move
@@ -91,6 +91,18 @@ def rollback(reason: Reason) -> None:
         assert move.before is not None
         _note(name, move.before, reason)
     _announce(move)
+
+
+def export(out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")], model: ModelUri = None) -> None:
+    """Write a model as ONNX, with its card and an example that needs neither bagsight nor PyTorch."""
+    from ..tasks.exporting import export_model
+    from ..workspace.finding import refuse_writing_into_data
+
+    refuse_writing_into_data(out)
+    print(
+        f"Wrote {export_model(model, out)} to {out}. Its README.md says how to run it.\n"
+        "The checks `blank`, `opaque` and `unfamiliar` come along in its code. The ONNX graphs alone have none."
+    )
 
 
 def _turn() -> AbstractContextManager[None]:

@@ -14,22 +14,27 @@ def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     data: Annotated[Path | None, Option(help="A folder of scans, read in place. Without it: the demo.")] = None,
     preset: Annotated[
-        str | None, Option(help="demo, cpu, synthesis, gpu or paper. With --data: cpu, or gpu if there is one.")
+        str | None, Option(help="demo, quick, cpu, synthesis, gpu or paper. With --data: cpu, or gpu with a GPU.")
     ] = None,
 ) -> None:
     """Make a workspace with the whole pipeline."""
     from ..workspace.creation import create_workspace
 
-    create_workspace(folder, data, preset)
+    if scans := create_workspace(folder, data, preset):
+        _say_durations(folder, scans)
     say(f"Made a workspace for {data or 'the simulated demo'}. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
 
 
 def add(path: Annotated[Path, Argument(help="A folder of scans with their labels.")]) -> None:
     """Copy a batch of scans under data/, and version it in data.dvc."""
     from ..workspace.batches import add_batch
+    from ..workspace.layout import DATA, PACE
+    from .prediction_files import find_scans
 
     workspace = _workspace()
     if batch := add_batch(workspace, path):
+        if not (workspace / PACE).exists():
+            _say_durations(workspace, find_scans([workspace / DATA])[0])
         say(f"Added {batch.relative_to(workspace)}. Next:\n  git add --all && git commit -m 'Add scans'\n  dvc repro")
 
 
@@ -52,7 +57,7 @@ def upgrade(
 
 
 def preset(
-    name: Annotated[str, Argument(help="demo, cpu, synthesis, gpu, paper, or one in pipelines/presets/.")],
+    name: Annotated[str, Argument(help="demo, quick, cpu, synthesis, gpu, paper, or one in pipelines/presets/.")],
 ) -> None:
     """Write a preset's networks and training recipe into params.yaml."""
     from ..workspace.presets import switch_preset
@@ -79,9 +84,20 @@ def status() -> None:
 def stage(name: str, arguments: Annotated[list[str] | None, Argument()] = None) -> None:
     """Run one stage. dvc.yaml calls this."""
     from ..workspace.before_stage import before_stage
+    from ..workspace.duration import describe_time_left
 
     params = before_stage(name)
+    if time_left := describe_time_left(name, params):
+        say(time_left)
     import_module(f"..stages.{name}", __package__).run(params, *arguments or [])
+
+
+def _say_durations(workspace: Path, scans: list[Path]) -> None:
+    from ..workspace.duration import describe_presets
+    from ..workspace.pace import measure_pace
+
+    (pace := measure_pace(scans)).save(workspace)
+    say(describe_presets(pace, workspace))
 
 
 def _workspace() -> Path:

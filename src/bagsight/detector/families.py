@@ -29,6 +29,7 @@ Graph = Callable[..., Sequence[np.ndarray]]
 TRUNK = "trunk"
 # The graph of a second stage, which takes regions of the trunk's features.
 HEAD = "head"
+ONNX_FILES = {TRUNK: "model.onnx", HEAD: "head.onnx"}
 
 
 def require_family(name: str) -> None:

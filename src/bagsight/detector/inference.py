@@ -39,6 +39,7 @@ class Detector:
                 by_tile.append(self._detect_in_tile(look, tile))
         # What two tiles or looks have found is fused too.
         found = fuse([Detections.joined(of_view) for of_view in zip(*by_tile, strict=True)])
+        found = found.rescored(self.spec.class_odds)
         rounded = [(label, round(score, 6), np.round(box, 1)) for label, score, box in found]
         return Detections.from_rows([*prepared.not_cleared, *rounded])
 

@@ -15,6 +15,8 @@ class Network(nn.Module, ABC):
 
     In training, `network(images, targets)` returns its losses by name. Each target has `boxes` as x1, y1, x2, y2, and
     `labels`, which count the spec's classes from 1.
+
+    A weight that grows with the classes has their rows last, and in their order, so that a warm start can add a class.
     """
 
     @property

@@ -1,7 +1,7 @@
 """Everything but the weights that a trained detector needs to run."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class DetectorSpec:
     # A file without it is from the time when there was no other.
     family: str = "faster_rcnn"
     threshold: float = 0.5
+    # By class: what the odds of its scores are multiplied by, so that one threshold meets each class's target.
+    class_odds: dict[str, float] = field(default_factory=dict)
     simulated: bool = False
     # What the threshold was set with, and so what runs the detector.
     runtime: str = PYTORCH
@@ -61,5 +63,5 @@ def read_spec(folder: Path) -> DetectorSpec:
     values["format"] = SPEC_FORMAT
     if values.get("familiar"):
         values["familiar"] = Familiar.from_json(values["familiar"])
-    common = {field.name: values.pop(field.name) for field in fields(DetectorSpec) if field.name in values}
+    common = {each.name: values.pop(each.name) for each in fields(DetectorSpec) if each.name in values}
     return DetectorSpec(**common, architecture=values)

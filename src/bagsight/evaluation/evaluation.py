@@ -8,7 +8,7 @@ from .held_out import HeldOut, HeldOutDetections
 from .measures.breakdowns import Tercile, by_size
 from .measures.measure import Measures, measure
 from .measures.planted import PlantedResults, measure_planted
-from .measures.prevalence import ONE_IN, AtPrevalence, at_prevalence
+from .measures.prevalence import AtPrevalence, prevalences
 from .statistics.bootstrap import PLANTED, Resampled, resample, resample_share
 from .statistics.intervals import Estimate
 
@@ -39,8 +39,7 @@ class Evaluation:
         return estimates
 
     def prevalences(self) -> dict[int, AtPrevalence]:
-        tpr, fpr = self.measures.tpr, self.measures.fpr
-        return {one_in: at_prevalence(tpr, fpr, one_in) for one_in in ONE_IN} if tpr and fpr else {}
+        return prevalences(self.measures.tpr, self.measures.fpr)
 
     def by_size(self) -> list[Tercile]:
         return by_size(self.measures.matches)
@@ -71,3 +70,9 @@ def evaluate(held_out: HeldOut, detections: HeldOutDetections, classes: list[str
         measure(held_out.real, detections.real, classes, detections.threshold),
         measure_planted(held_out.planted, detections.planted, detections.real, detections.threshold),
     )
+
+
+def at_a_glance(headline: dict[str, Any]) -> dict[str, float]:
+    """The figures that every run and version has in MLflow, as far as they are measurable."""
+    keys = ("map50", "coco_map", "auc", "tpr", "fpr", "stray", "false_boxes", "planted")
+    return {key: headline[key] for key in keys if headline.get(key) is not None}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..params.sections import GateParams
+from ..params.sections import GateParams, ThresholdParams
 from .measures.planted import PlantedResults
 from .shipped import Shipped
 from .statistics.intervals import MIN_MEASURABLE_BAGS, rate
@@ -21,10 +21,11 @@ class Shortfall:
     sentence: str
 
 
-def under_the_floors(model: Shipped, target_tpr: float, floors: GateParams) -> list[Shortfall]:
+def under_the_floors(model: Shipped, targets: ThresholdParams, floors: GateParams) -> list[Shortfall]:
     return [
         *_sample(model, floors.min_bags),
-        *_rates(model, target_tpr, floors),
+        *(_budget(model, targets.target_fpr) if targets.target_fpr else _targets(model, targets, floors)),
+        *_false_alarms(model, floors),
         *_false_boxes(model, floors),
         *_classes(model, floors.min_class_tpr),
         *_boxes(model, floors),
@@ -66,16 +67,34 @@ def _sample(model: Shipped, min_bags: int) -> Iterator[Shortfall]:
         )
 
 
-def _rates(model: Shipped, target_tpr: float, floors: GateParams) -> Iterator[Shortfall]:
-    tpr, fpr = model.measures.tpr, model.measures.fpr
-    if tpr and tpr.high < target_tpr - floors.max_tpr_shortfall:
-        without = " without the scans that it only could not clear" if model.alarms_unjudged else ""
+def _targets(model: Shipped, targets: ThresholdParams, floors: GateParams) -> Iterator[Shortfall]:
+    without = " without the scans that it only could not clear" if model.alarms_unjudged else ""
+    rates = {"": (model.measures.tpr, targets.least_tpr)}
+    for label, scans in model.scans_by_class.items():
+        if label in targets.class_tprs:
+            rates[f" for {label}"] = rate(scans.alarm, scans.group), targets.class_tprs[label]
+    for whose, (tpr, target) in rates.items():
+        if tpr and tpr.high < target - floors.max_tpr_shortfall:
+            yield Shortfall(
+                TARGET + whose,
+                target - tpr.value,
+                f"its detection rate{whose}{without}, {tpr}, is wholly under the target of {100 * target:g}%; "
+                f"{MORE_LEARNING} would raise it",
+            )
+
+
+def _budget(model: Shipped, target_fpr: float) -> Iterator[Shortfall]:
+    if (fpr := model.measures.fpr) and fpr.low > target_fpr:
         yield Shortfall(
-            TARGET,
-            target_tpr - tpr.value,
-            f"its detection rate{without}, {tpr}, is wholly under the target of {100 * target_tpr:g}%; "
-            f"{MORE_LEARNING} would raise it",
+            "budget",
+            fpr.value - target_fpr,
+            f"its false-alarm rate, {fpr}, is wholly over the budget of {100 * target_fpr:g}% (threshold.target_fpr); "
+            "more benign scans would set a surer threshold",
         )
+
+
+def _false_alarms(model: Shipped, floors: GateParams) -> Iterator[Shortfall]:
+    fpr = model.measures.fpr
     # On a few bags, only a rate that is certainly too high counts.
     if fpr and (fpr.value if model.has_benign_bags(floors.min_bags) else fpr.low) > floors.max_fpr:
         yield Shortfall(

@@ -11,7 +11,9 @@ from .comparison import BY_HAND, Compared, Pair, compare_for_gains, compare_for_
 from .floors import TARGET, Shortfall, unchecked_floors, under_the_floors
 from .held_out import DetectAll, HeldOut, HeldOutDetections, detect_held_out
 from .shipped import Shipped
-from .threshold import calibrate
+from .targets import rescored, set_operating_point
+
+LOWEST_THRESHOLD = 1e-4
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,9 @@ class _Entrant:
 
 
 def judge(candidate: Candidate, champion: Champion | None, val: Manifest, test: HeldOut, params: Params) -> Judgement:
-    gate, target, classes = params.gate, params.threshold.target_tpr, candidate.classes
+    gate, targets, classes = params.gate, params.threshold, candidate.classes
     shipped = Shipped(test, candidate.on_test, classes)
-    shortfalls, notes = under_the_floors(shipped, target, gate), unchecked_floors(shipped, gate.min_bags)
+    shortfalls, notes = under_the_floors(shipped, targets, gate), unchecked_floors(shipped, gate.min_bags)
     under = [each.sentence for each in shortfalls]
     if champion is None:
         first = "there was no champion to compare it with; a later model must beat it by more than the noise"
@@ -90,9 +92,13 @@ def judge(candidate: Candidate, champion: Champion | None, val: Manifest, test: 
     judgement = _compare(ours, theirs, gate, needs_gain=not champion.same_weights)
     if champion.same_weights and judgement.objections:
         # The target may be new, so the champion gets the threshold that it would need for it today.
-        needed = calibrate(new_val.scans, on_validation, target, lowest=0)
-        threshold = round(max(needed.threshold - candidate.threshold_allowance, 1e-4), 4)
-        judgement = _compare(ours, enter(on_validation, replace(on_test, threshold=threshold)), gate, needs_gain=False)
+        needed = set_operating_point(new_val.scans, [on_validation], classes, targets, LOWEST_THRESHOLD)
+        threshold = round(max(needed.threshold - candidate.threshold_allowance, LOWEST_THRESHOLD), 4)
+        on_validation, real, planted = (
+            rescored(each, needed.class_odds) for each in (on_validation, on_test.real, on_test.planted)
+        )
+        today = enter(on_validation, HeldOutDetections(real, planted, threshold))
+        judgement = _compare(ours, today, gate, needs_gain=False)
         notes.append(f"the champion was compared at the threshold of {threshold:g} that today's target would give it")
 
     shared = _shared_with_champion(shortfalls, theirs.test, champion.same_weights, params)
@@ -130,8 +136,9 @@ def _shared_with_champion(
     shortfalls: list[Shortfall], champion: Shipped, same_weights: bool, params: Params
 ) -> list[Shortfall]:
     """Those for which a refusal would only keep the same fault in service."""
-    target, tpr = params.threshold.target_tpr, champion.measures.tpr
-    theirs = {each.floor: each.by for each in under_the_floors(champion, target, params.gate)} if same_weights else {}
+    target, tpr = params.threshold.least_tpr, champion.measures.tpr
+    under = under_the_floors(champion, params.threshold, params.gate)
+    theirs = {each.floor: each.by for each in under if same_weights or each.floor.startswith(TARGET)}
     if tpr and tpr.value < target:
         theirs[TARGET] = target - tpr.value
     allowed = {floor: by + params.gate.max_rate_loss for floor, by in theirs.items()}

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from ..errors import BagsightError, bullets
-from .sections import PARAMS_FORMAT, Section
+from .sections import PARAMS_FORMAT, UNTOLD_TAGS, Section
 
 Document = TypeVar("Document", bound=Section)
 
@@ -53,7 +53,7 @@ def parse_document(model: type[Document], document: Any, path: Path) -> Document
 
 
 def _describe(model: type[Section], location: tuple[int | str, ...], kind: str, message: str, value: object) -> str:
-    key = ".".join(map(str, location)) or "the file"
+    key = ".".join(str(part) for part in location if part not in UNTOLD_TAGS) or "the file"
     if kind == "extra_forbidden":
         section: Any = model.model_fields[str(location[0])].annotation if len(location) > 1 else model
         close = difflib.get_close_matches(str(location[-1]), list(section.model_fields), n=1)

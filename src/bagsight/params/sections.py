@@ -7,13 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from ..labels import class_name_for, clean_label
 from ..sources import MODELLED, PASTED_SOURCES, REAL, SOURCES
 
 PARAMS_FORMAT = 1
 MAX_SCALE = 4.0
+DEFAULT_TPR = 0.94
+# They tell a param's two forms apart, and are no part of its key.
+UNTOLD_TAGS = ("[one]", "[by class]")
 IMAGENET, RANDOM = "imagenet", "random"
 
 
@@ -41,6 +44,11 @@ ClassName = Annotated[str, AfterValidator(_check_class_name)]
 Source = Annotated[str, AfterValidator(partial(_check_source, SOURCES))]
 PastedSource = Annotated[str, AfterValidator(partial(_check_source, PASTED_SOURCES))]
 Share = Annotated[float, Field(ge=0, le=1)]
+Target = Annotated[float, Field(gt=0, le=1)]
+TargetTpr = Annotated[
+    Annotated[Target, Tag(UNTOLD_TAGS[0])] | Annotated[dict[ClassName, Target], Tag(UNTOLD_TAGS[1])],
+    Discriminator(lambda value: UNTOLD_TAGS[isinstance(value, dict)]),
+]
 Count = Annotated[int, Field(ge=0)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 PositiveInt = Annotated[int, Field(gt=0)]
@@ -67,9 +75,13 @@ class ClassParams(Section):
     ignore: list[Label] = param([], "a scan with these alone is left out")
     harmless: list[Label] = param([], "a scan with these alone is benign")
 
+    @property
+    def labels(self) -> list[str]:
+        return [*self.keep, *self.merge, *self.ignore, *self.harmless]
+
     @model_validator(mode="after")
     def _each_label_has_one_fate(self) -> Self:
-        labels = [*self.keep, *self.merge, *self.ignore, *self.harmless]
+        labels = self.labels
         if twice := sorted({label for label in labels if labels.count(label) > 1}):
             raise ValueError(f"listed more than once in keep, merge, ignore and harmless: {', '.join(twice)}")
         if lost := sorted(set(self.merge.values()) - set(self.keep)):
@@ -93,7 +105,33 @@ class ValidateParams(Section):
 
 
 class ThresholdParams(Section):
-    target_tpr: float = param(0.94, "the share of threat scans that should raise an alarm", gt=0, le=1)
+    target_tpr: TargetTpr = param(
+        DEFAULT_TPR, "the share of threat scans that should raise an alarm; or by class, such as {gun: 0.98}"
+    )
+    target_fpr: Annotated[float, Field(gt=0, lt=1)] | None = param(
+        None, "the share of benign scans that may raise one; if given, it decides"
+    )
+
+    @property
+    def class_tprs(self) -> dict[str, float]:
+        return self.target_tpr if isinstance(self.target_tpr, dict) else {}
+
+    @property
+    def general_tpr(self) -> float:
+        """For the classes that have no target of their own."""
+        return DEFAULT_TPR if isinstance(self.target_tpr, dict) else self.target_tpr
+
+    @property
+    def least_tpr(self) -> float:
+        """What all threat scans together must reach, however the classes are mixed."""
+        return min([self.general_tpr, *self.class_tprs.values()])
+
+
+class WarmStartParams(Section):
+    enabled: bool = param(True, "false: always train from the backbone's first weights")
+    steps_share: Target = param(0.1, "of detector.steps, at least; it grows with the share of new scans")
+    new_class_share: Target = param(0.25, "the same, where there is a new class")
+    rate_share: Target = param(0.3, "of detector.learning_rate")
 
 
 class GateParams(Section):
@@ -297,6 +335,7 @@ class Params(Section):
     gate: GateParams = param(GateParams(), "What a model must reach to become the champion.")
     serving: ServingParams = param(ServingParams(), "What runs the model that ships.")
     compute: ComputeParams = param(ComputeParams(), "How the work is done. A change here reruns no stage.")
+    warm_start: WarmStartParams = param(WarmStartParams(), "After new scans, training goes on from the champion.")
     find_boxes: FindBoxesParams = param(FindBoxesParams(), "Only for data that has class folders and no box.")
     cutouts: CutoutParams = param(CutoutParams(), "Threats that are cut out of the training scans.")
     dcgan: DcganParams = param(DcganParams(), "The GAN that generates new threats.")
@@ -306,3 +345,9 @@ class Params(Section):
     planting: PlantingParams = param(PlantingParams(), "The test for blind spots.")
     tune: TuneParams = param(TuneParams(), "The study that chooses how many synthetic scans to train on.")
     detector: DetectorParams = param(DetectorParams(), "The detector's network and its training.")
+
+    @model_validator(mode="after")
+    def _targets_are_for_kept_classes(self) -> Self:
+        if strangers := sorted(set(self.threshold.class_tprs) - set(self.classes.keep)):
+            raise ValueError(f"threshold.target_tpr names {', '.join(strangers)}, which classes.keep does not have")
+        return self

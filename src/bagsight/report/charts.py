@@ -18,7 +18,7 @@ MAX_BARS = 20
 
 def _figure(panels: int, title: str) -> tuple[Figure, Any]:
     figure = Figure(figsize=(4.2 * panels, 3.4), dpi=110, layout="constrained")
-    axes = figure.subplots(1, panels)
+    axes = figure.subplots(1, panels, squeeze=False)[0]
     for each in axes:
         each.set_prop_cycle(color=COLOURS)
         each.spines[["top", "right"]].set_visible(False)
@@ -69,6 +69,10 @@ def distribution_chart(boxes_by_set: Mapping[str, pd.DataFrame], title: str) -> 
 
 
 def curves_chart(measures: Measures, title: str) -> Image.Image:
+    if not measures.boxed:
+        figure, [operating] = _figure(1, title)
+        _operating_curve(operating, measures)
+        return _picture(figure)
     figure, (precision, miss, operating) = _figure(3, title)
     for label, each in measures.boxed.items():
         curve = each.precision_recall

@@ -8,12 +8,11 @@ from PIL import Image
 
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.measures.breakdowns import Tercile
-from ..evaluation.statistics.bootstrap import FIXED_FPRS, FIXED_TPRS
+from ..evaluation.targets import OperatingPoint
 from ..evaluation.verdict import Verdict
 from ..files import write_text
 from ..scans.manifest import Manifest
-from .charts import curves_chart
-from .mistakes import worst_false_alarms, worst_misses, worst_strays
+from .figures import common_sections
 from .pages import data_uri, render
 
 SUMMARY_FILE = "summary.md"
@@ -24,6 +23,7 @@ class RunRecord:
     """What the stages before the gate left behind."""
 
     by_likeness: dict[str, list[Tercile]]
+    operating_point: OperatingPoint
     tuning: str
     study_chart: Image.Image | None
     # The metrics of each GAN that was measured, by source and class.
@@ -41,16 +41,11 @@ def write_run_report(verdict: Verdict, test: Manifest, evaluation: Evaluation, r
     html = render(
         "run.html",
         **shared,
-        prevalences=evaluation.prevalences(),
-        fixed_tprs=FIXED_TPRS,
-        fixed_fprs=FIXED_FPRS,
-        sizes=evaluation.by_size(),
+        **common_sections(test, measures),
+        warnings=record.warnings,
+        point=record.operating_point,
         likeness=record.by_likeness,
-        curves=data_uri(curves_chart(measures, ""), "png"),
         study=record.study_chart and data_uri(record.study_chart, "png"),
-        misses=worst_misses(test, measures.matches),
-        false_alarms=worst_false_alarms(test, measures.matches, measures.threshold),
-        strays=worst_strays(test, measures),
     )
     write_text(page, html)
     write_text(page.with_name(SUMMARY_FILE), render("summary.md", **shared))

@@ -1,6 +1,6 @@
 """What a detector finds in one scan. The same type runs from the network to the HTTP reply."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,11 @@ import numpy as np
 
 # A scan that the model cannot judge has a row for each reason: this and the reason as its label, and a score of 1.
 CANNOT_CLEAR = "cannot-clear:"
+
+
+def raised(scores: Any, factors: Any) -> Any:
+    """Scores whose odds are so many times higher. They keep their order, and stay between 0 and 1."""
+    return scores * factors / (1 + scores * (factors - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,10 @@ class Detections:
 
     def where(self, chosen: np.ndarray) -> "Detections":
         return Detections(self.xyxy[chosen], self.scores[chosen], self.labels[chosen])
+
+    def rescored(self, class_odds: Mapping[str, float]) -> "Detections":
+        scores = raised(self.scores, np.array([class_odds.get(label, 1) for label in self.labels]))
+        return Detections(self.xyxy, scores, self.labels).where(np.argsort(-scores, kind="stable"))
 
     def objects(self) -> "Detections":
         """What the network found."""

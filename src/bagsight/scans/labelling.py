@@ -15,6 +15,7 @@ from .formats.mask_files import MaskFile
 from .formats.sixray import has_negative_name, has_positive_name
 from .manifest import BENIGN, THREAT, UNLABELLED
 from .masks import ROUNDING_PX, encode_mask, fills_box, mask_xyxy, outline_to_mask, pair_by_overlap
+from .model_labels import Box, same_boxes
 from .pixels.decoding import UnreadableImage, decode_image, read_image_bytes
 
 # Two objects that lie on each other differ by more than this at some edge.
@@ -27,6 +28,8 @@ class LabelSources:
     annotations: list[Annotation] = field(default_factory=list)
     mask_files: list[MaskFile] = field(default_factory=list)
     folder: FolderSays = field(default_factory=FolderSays)
+    # Each set of boxes that a model has given the scan.
+    drafts: list[list[Box]] = field(default_factory=list)
 
 
 @dataclass
@@ -68,6 +71,15 @@ def label_scan(root: Path, scan: PurePosixPath, width: int, height: int, label_s
     if has_negative_name(scan) or any(annotation.says_benign for annotation in annotations):
         return Labelling(BENIGN, boxed=True)
     return Labelling(UNLABELLED, may_be_benign=not folder.may_hold_threats)
+
+
+def is_uncorrected(labelling: Labelling, label_sources: LabelSources) -> bool:
+    """Whether the scan's labels are still a model's. To put a scan into a folder is a person's word."""
+    if not labelling.boxes and (label_sources.folder.benign or label_sources.folder.label):
+        return False
+    boxes: list[Box] = [(box["label"], [box[edge] for edge in XYXY]) for box in labelling.boxes]
+    by_model = any(annotation.by_model for annotation in label_sources.annotations)
+    return by_model or any(same_boxes(boxes, draft) for draft in label_sources.drafts)
 
 
 def _from_boxes(scan: PurePosixPath, width: int, height: int, said: list[Annotation]) -> Labelling:

@@ -19,7 +19,7 @@ ROW_GROUP = 16384
 
 # A column of `scans`: x1, y1, x2 and y2 of each object whose label is in classes.ignore, in one list, or None.
 IGNORED = "ignored"
-# A column of `scans`, where it is needed: whether a model drew the scan's boxes, and no person.
+# A column of `scans`: whether a model labelled the scan, and no person has corrected that.
 MODEL_LABELLED = "model_labelled"
 CROP_COLUMNS = ["crop_x1", "crop_y1", "crop_x2", "crop_y2"]
 SCAN_COLUMNS = {
@@ -28,6 +28,7 @@ SCAN_COLUMNS = {
     "labels": "object",
     "boxed": "bool",
     "may_be_benign": "bool",
+    MODEL_LABELLED: "bool",
     "background": "float32",
     "colours": "object",
 }
@@ -63,9 +64,14 @@ class Manifest:
     def has_boxes(self) -> bool:
         return bool(((self.scans.status == THREAT) & self.scans.boxed).any())
 
+    @property
+    def model_labelled(self) -> pd.Series:
+        # Manifests of earlier releases lack the column.
+        return self.scans.get(MODEL_LABELLED, pd.Series(False, self.scans.index))
+
     def with_found_boxes(self, found: pd.DataFrame) -> "Manifest":
         given = self.scans.path.isin(found.path)
-        scans = self.scans.assign(boxed=self.scans.boxed | given, **{MODEL_LABELLED: given})
+        scans = self.scans.assign(boxed=self.scans.boxed | given, **{MODEL_LABELLED: self.model_labelled | given})
         boxes = pd.concat([self.boxes, found.reindex(columns=list(BOX_COLUMNS)).astype(BOX_COLUMNS)], ignore_index=True)
         return replace(self, scans=scans, boxes=boxes)
 

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,8 +18,19 @@ from ..progress import track
 from .conversions import converted_scans
 from .folder import PHOTO_FOLDER, folder_names
 from .formats.annotations import Annotation, Problem
-from .labelling import Labelling, LabelSources, label_scan
-from .manifest import BENIGN, BOX_COLUMNS, PHOTO_COLUMNS, SCAN_COLUMNS, THREAT, UNLABELLED, Manifest, table
+from .labelling import Labelling, LabelSources, is_uncorrected, label_scan
+from .manifest import (
+    BENIGN,
+    BOX_COLUMNS,
+    MODEL_LABELLED,
+    PHOTO_COLUMNS,
+    SCAN_COLUMNS,
+    THREAT,
+    UNLABELLED,
+    Manifest,
+    table,
+)
+from .model_labels import read_records
 from .pixels.decoding import UnreadableImage, read_image_bytes
 from .pixels.measuring import Measured, content_hash, measure_scans, scan_cache
 from .survey import batch_of, survey_folder
@@ -42,15 +53,21 @@ def read_folder(
     in_batches: bool = False,
     sixray_subset: int | None = None,
     known_labels: Collection[str] = (),
+    records: Iterable[Path] = (),
 ) -> DataSet:
+    """`records` are those of models' boxes that are kept outside the folder."""
     survey = survey_folder(root, in_batches, sixray_subset, known_labels)
+    drafts = read_records([*records, *map(root.joinpath, survey.records)])
     problems, label_counts = list(survey.problems), survey.label_counts()
     scans, boxes = [table([], SCAN_COLUMNS)], [table([], BOX_COLUMNS)]
     with closing(scan_cache(cache_folder)) as cache:
         # The survey shrinks as the manifest grows.
         waiting, count = deque(survey.label_sources), len(survey.label_sources)
         measured = measure_scans(root, (waiting.popleft() for _ in range(count)), cache)
-        jobs = ((scan, facts, survey.label_sources.pop(scan)) for scan, facts in _readable(measured, problems))
+        jobs = (
+            (scan, facts, replace(survey.label_sources.pop(scan), drafts=drafts.get(facts["pixel_hash"], [])))
+            for scan, facts in _readable(measured, problems)
+        )
         labelled = track(map_scans(partial(_label, root.resolve()), jobs), "Reading scans", count)
         # As dictionaries, rows take several times the room that they take in a table.
         for chunk in batched(labelled, ROWS_AT_ONCE):
@@ -85,6 +102,7 @@ def _label(
     scan, facts, label_sources = job
     labelling = label_scan(root, scan, facts["width"], facts["height"], label_sources)
     row = facts | {key: getattr(labelling, key) for key in ("status", "labels", "boxed", "may_be_benign")}
+    row[MODEL_LABELLED] = is_uncorrected(labelling, label_sources)
     label_hash = content_hash(repr([list(box.values())[1:] for box in labelling.boxes]).encode())
     return scan, row | {"path": str(scan), "label_hash": label_hash}, labelling
 

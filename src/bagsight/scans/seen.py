@@ -4,16 +4,34 @@ from pathlib import Path
 
 import pandas as pd
 
+from .boxes import XYXY
 from .manifest import Manifest
 
 SEEN_FILE = "seen.parquet"
 
 
-def write_seen(manifest: Manifest, folder: Path) -> None:
-    seen = manifest.scans.loc[manifest.scans.split != "test", ["pixel_hash", "split"]]
+def write_seen(manifest: Manifest, folder: Path, inherited: pd.DataFrame | None = None) -> None:
+    """`inherited` is the record of the model that it started from."""
+    own = manifest.scans[["pixel_hash", "split"]].assign(boxes_hash=boxes_hashes(manifest))
+    seen = pd.concat([own[own.split != "test"], inherited]).drop_duplicates(["pixel_hash", "split"])
     seen.sort_values(["pixel_hash", "split"]).to_parquet(folder / SEEN_FILE, index=False)
+
+
+def boxes_hashes(manifest: Manifest) -> pd.Series:
+    """For each scan, a number that changes with any of its boxes, and not with their order."""
+    # Of 32 bits, so that their sums are exact as floats too.
+    of_box = pd.util.hash_pandas_object(manifest.boxes[["label", *XYXY]], index=False) % 2**32
+    return manifest.scans.path.map(of_box.groupby(manifest.boxes.path).sum()).fillna(0).astype("int64")
 
 
 def bags_seen(manifest: Manifest, seen: pd.DataFrame) -> set[str]:
     """By pixels, so that a file which was renamed or saved again without loss is still known."""
     return set(manifest.scans.group[manifest.scans.pixel_hash.isin(seen.pixel_hash)])
+
+
+def unlearnt(train: Manifest, seen: pd.DataFrame) -> pd.Series:
+    """For each scan, whether the model has not trained on it, or with other boxes."""
+    learnt = seen[seen.split == "train"]
+    known = set(zip(learnt.pixel_hash, learnt.boxes_hash, strict=True))
+    pairs = zip(train.scans.pixel_hash, boxes_hashes(train), strict=True)
+    return pd.Series([pair not in known for pair in pairs], train.scans.index, bool)

@@ -10,7 +10,7 @@ import pandas as pd
 from ..errors import BagsightError
 from ..params.sections import SplitParams
 from .ledger import load_ledger
-from .manifest import BENIGN
+from .manifest import BENIGN, MODEL_LABELLED, Manifest
 
 # A bag goes to training if it has this many times the usual scans, and would be this share of a held-out split.
 OUTSIZED, MAX_HELD_OUT_SHARE = 4, 0.04
@@ -36,6 +36,8 @@ def split_by_bag(
     held = bound.hash.map(ledger).groupby(bound.group).agg(["first", "nunique"])
     before = scans.hash.map(ledger)
     settled = held["first"].where(held["nunique"] <= 1, "train").dropna().to_dict()
+    if MODEL_LABELLED in scans:
+        settled = dict.fromkeys(scans.group[scans[MODEL_LABELLED]], "train") | settled
     shares = {"train": 1 - params.val - params.test, "val": params.val, "test": params.test}
     of_scan = _assign_splits(scans, scans.group, settled, shares, params.seed)
     return Split(of_scan, scans.path[before.notna() & (before != of_scan)].tolist())
@@ -55,6 +57,11 @@ def split_as_given(scans: pd.DataFrame, params: SplitParams) -> Split:
     shares = {split: getattr(params, split) for split in ("val", "test") if split not in given}
     assigned = _assign_splits(rest, rest.group, {}, {"train": 1 - sum(shares.values()), **shares}, params.seed)
     return Split(assigned.reindex(scans.index).fillna(scans.given_split), [])
+
+
+def without_held_out_model_labels(manifest: Manifest) -> Manifest:
+    """A model's own boxes measure nothing, and a scan of a held-out bag must not train."""
+    return manifest.where(~manifest.model_labelled | (manifest.scans.split == "train"))
 
 
 def leaked(scans: pd.DataFrame, splits: pd.Series) -> pd.Series:

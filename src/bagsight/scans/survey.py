@@ -18,6 +18,7 @@ from .formats.split_lists import read_split_lists
 from .formats.stcray import join_outlines
 from .formats.unread import is_picture
 from .labelling import LabelSources
+from .model_labels import RECORD_FILE
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Survey:
     label_sources: dict[PurePosixPath, LabelSources] = field(default_factory=dict)
     given_splits: dict[PurePosixPath, str | None] = field(default_factory=dict)
     photos: list[PurePosixPath] = field(default_factory=list)
+    # Of the boxes that models have drawn.
+    records: list[PurePosixPath] = field(default_factory=list)
     orphans: list[Annotation] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -47,6 +50,8 @@ def survey_folder(
     for path in list_files(root):
         if (printable := str(path).encode(errors="replace").decode()) != str(path):
             survey.problems.append(Problem(printable, "the file's name is not UTF-8; rename it", unreadable=True))
+        elif path.name == RECORD_FILE:
+            survey.records.append(path)
         else:
             batches[batch_of(path, in_batches)].append(path)
     has_lists = [_survey_batch(root, files, sixray_subset, known_labels, survey) for files in batches.values()]

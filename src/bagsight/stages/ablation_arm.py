@@ -4,9 +4,7 @@ from functools import partial
 
 from ..ablation.arms import ARMS, DEFAULT
 from ..ablation.plan import arm_folder, load_ablation
-from ..detector.inference import Detector
-from ..detector.runtimes.pytorch_runtime import PytorchRuntime
-from ..evaluation.evaluation import evaluate
+from ..evaluation.evaluation import at_a_glance, evaluate
 from ..evaluation.held_out import detect_held_out
 from ..evaluation.summaries import describe_headline
 from ..files import building, write_json
@@ -48,11 +46,13 @@ def run(params: Params, name: str, seed: str) -> None:
         checkpoint = checkpoints.open(arm.title)
         curve = checkpoint.keep("curve", LossCurve(run, ablation.steps))
         curve.add_all(setup.train(network, mix, ablation.steps, params.seed, checkpoint))
-        detector = Detector(setup.spec, PytorchRuntime(network, in_bfloat16=True))
+        detector = setup.quick_detector(network)
         measures = setup.validate(detector)
         detections = detect_held_out(partial(setup.detect, detector), test, measures.threshold, "Testing")
         evaluation = evaluate(test, detections, params.classes.keep)
         detections.save(out)
         write_json(out / "validation.json", measures.accuracy_and_rates())
-        run.log_metrics({"val": measures.accuracy_and_rates(), "test": evaluation.headline()}, ablation.steps)
+        validated = {"objective": measures.objective(), "map50": measures.mean("ap50")}
+        run.log_metrics({"val": validated, "test": at_a_glance(evaluation.headline())}, ablation.steps)
+        run.log_json(evaluation.as_json(), "test/results.json")
     return say(f"{marked(f'{arm.title}, seed {seed}, on the test split', test.real)}:\n{describe_headline(evaluation)}")

@@ -7,6 +7,7 @@ from ..workspace.stage_fingerprints import (
     stage_names,
     write_code_fingerprint,
     write_links_fingerprint,
+    write_model_labels_fingerprint,
     write_weights_fingerprints,
 )
 
@@ -20,5 +21,6 @@ def run(params: Params) -> None:
     require_family(params.detector.family)
     write_weights_fingerprints(params)
     write_links_fingerprint(params.data.root)
+    write_model_labels_fingerprint()
     for stage in stage_names():
         write_code_fingerprint(stage)

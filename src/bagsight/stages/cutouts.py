@@ -1,5 +1,7 @@
 """Cut the training split's threats out, and some harmless objects to go with them."""
 
+import shutil
+
 from PIL import Image
 
 from ..files import write_csv
@@ -9,30 +11,40 @@ from ..scans.pixels.drawing import grid
 from ..synthesis.cutouts.harmless import harmless_objects
 from ..synthesis.cutouts.patches import boxes_with_scans, one_scan_a_bag, read_patches
 from ..synthesis.cutouts.segmentation.scoring import held_out_iou
+from ..synthesis.cutouts.segmentation.segmenter import load_segmenter
 from ..synthesis.cutouts.segmentation.training import SegmenterTraining
 from ..synthesis.cutouts.threats import KEPT, choose_boxes, cut_out
 from ..synthesis.physics.colour_table import COLOUR_BAGS, learn_colour_table
 from ..synthesis.sprites import HARMLESS, Sprite, save_sprites
 from ..tracking.loss_curve import LossCurve
 from ..tracking.runs import start_run
+from ..workspace.generators import MATERIAL_FILE, Material
 from ..workspace.layout import CUTOUTS
 from ..workspace.manifests import training_manifest
 from ..workspace.outputs import stage_outputs
 
 SHOWN = 48
-BACKGROUND_BAGS = 160
 
 
 def run(params: Params) -> None:
     manifest, settings = training_manifest(params), params.cutouts
     train = manifest.of_split("train")
-    patches = read_patches(train, choose_boxes(boxes_with_scans(train), settings.max_per_class))
+    boxes = choose_boxes(boxes_with_scans(train), settings.max_per_class)
+    patches = read_patches(train, boxes)
+    material = Material(settings.model_dump_json(), {str(label): own.hash for label, own in boxes.groupby("label")})
 
     with stage_outputs("cutouts", manifest.simulated) as out, start_run("cutouts", params, manifest, "cutouts") as run:
-        colours = learn_colour_table(one_scan_a_bag(train, COLOUR_BAGS))
-        training = SegmenterTraining(patches, one_scan_a_bag(train, BACKGROUND_BAGS), settings, params.seed)
-        segmenter, length = training.segmenter, settings.segmenter_steps
-        LossCurve(run, length).add_all(track(training.steps(), "Learning to find masks", length))
+        bags = one_scan_a_bag(train, COLOUR_BAGS)
+        if kept := material.kept_in("cutouts", "segmenter"):
+            colours, segmenter = learn_colour_table(bags), load_segmenter(kept)
+            shutil.copy(kept / MATERIAL_FILE, out.files)
+        else:
+            # Each bag is read once, and held only as the segmenter's small background.
+            training = SegmenterTraining(patches, settings, params.seed)
+            colours, segmenter = learn_colour_table(map(training.add_background, bags)), training.segmenter
+            length = settings.segmenter_steps
+            LossCurve(run, length).add_all(track(training.steps(), "Learning to find masks", length))
+            material.save(out.files)
 
         threats, fates = cut_out(patches, segmenter.find, colours)
         harmless = harmless_objects(train, colours)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from ..detector.batch_inference import SavedDetector
 from ..detector.spec import read_spec
-from ..evaluation.evaluation import evaluate
+from ..evaluation.evaluation import at_a_glance, evaluate
 from ..evaluation.held_out import detect_held_out
 from ..evaluation.measures.breakdowns import by_likeness
 from ..evaluation.measures.operating_point import Roc
 from ..evaluation.summaries import describe_evaluation
-from ..files import write_csv, write_json
+from ..files import read_json, write_csv, write_json
 from ..params.sections import Params
 from ..progress import say
 from ..tracking.runs import model_run
@@ -44,6 +44,7 @@ def run(params: Params) -> None:
         roc = evaluation.measures.roc or Roc(*np.zeros((3, 0)))
         roc.table().round(5).to_csv(out.plots / "roc.csv", index=False)
         out.metrics = evaluation.headline()
-        run.log_metrics({"test": out.metrics})
+        run.log_metrics({"test": at_a_glance(out.metrics)})
+        run.log_json(read_json(out.files / RESULTS_FILE), "test/results.json")
         run.log_folder(out.plots, "test")
     say(f"{marked('Test split', manifest)}:\n{describe_evaluation(evaluation)}")

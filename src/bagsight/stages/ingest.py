@@ -13,7 +13,7 @@ from ..scans.manifest import BENIGN, THREAT, UNLABELLED, Manifest
 from ..scans.pixels.scanners import scanner_problems
 from ..scans.reading import no_scans_error, problem_table, read_folder, refuse_unreadable
 from ..simulation.recipe import read_recipe, simulate
-from ..workspace.layout import CACHE, DATA, OUTPUTS, RECIPE_FILE
+from ..workspace.layout import CACHE, DATA, OUTPUTS, RECIPE_FILE, model_label_records
 from ..workspace.manifests import marked
 from ..workspace.outputs import SIMULATED, stage_outputs
 
@@ -26,8 +26,9 @@ def run(params: Params) -> None:
             _refuse_real_scans(root)
             simulate(read_recipe(root / RECIPE_FILE), out.files / SIMULATED)
             root = out.files / SIMULATED
-        labels = {*params.classes.keep, *params.classes.merge, *params.classes.ignore, *params.classes.harmless}
-        data_set = read_folder(root, CACHE, root.resolve() == DATA.resolve(), params.data.sixray_subset, labels)
+        labels = set(params.classes.labels)
+        in_batches, records = root.resolve() == DATA.resolve(), model_label_records(Path())
+        data_set = read_folder(root, CACHE, in_batches, params.data.sixray_subset, labels, records)
         if params.data.unreadable == "stop":
             way_out = "Mend or remove them, or set data.unreadable to `skip` in params.yaml to go on without them."
             refuse_unreadable(root, data_set.problems, way_out)

@@ -20,7 +20,7 @@ from ..synthesis.compose.columns import projected
 from ..tracking.registry.status import describe_status
 from ..tracking.runs import Run, model_run
 from ..training.choice_file import REASON_FILE
-from ..workspace.evaluated import caveats, load_evaluation
+from ..workspace.evaluated import caveats, load_evaluation, load_operating_point
 from ..workspace.held_out import load_held_out
 from ..workspace.layout import (
     CHOICE,
@@ -56,6 +56,7 @@ def run(params: Params) -> None:
             by_likeness=by_likeness(
                 evaluation.measures.matches, pd.read_parquet(NEIGHBOURS).set_index("path").likeness
             ),
+            operating_point=load_operating_point(),
             tuning=read_json(CHOICE.with_name(REASON_FILE)),
             study_chart=_draw_study(manifest, params),
             gans=_measured_gans(params),
@@ -106,6 +107,7 @@ def _lineage(run: Run, verdict: Verdict, spec: DetectorSpec, params: Params) -> 
     return {
         "Model": f"models:/{verdict.model}/{verdict.version}",
         "Network": f"{spec.family} on {spec.backbone}, from {start} weights, at step {trained['chosen_step']:,}",
+        "Start": read_json(METRICS / "warm_start.json")["reason"],
         "Runtime": f"{spec.runtime}, in {spec.precision}",
         "Preset and seed": f"{params.preset}, {params.seed}",
         "MLflow run": run.id,

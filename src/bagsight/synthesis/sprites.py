@@ -53,6 +53,15 @@ def trim(pixels: np.ndarray) -> np.ndarray:
     return pixels[max(y - 2, 0) : y + height + 2, max(x - 2, 0) : x + width + 2]
 
 
+def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = width < pixels.shape[1]
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def greyed(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+
+
 def turn(pixels: np.ndarray, degrees: float, zoom: float = 1.0) -> np.ndarray:
     """Anticlockwise, on a canvas that fits."""
     height, width = pixels.shape[:2]

@@ -1,5 +1,6 @@
 """MLflow runs that carry their lineage: git commit, data hash, resolved params, seed and hardware."""
 
+import itertools
 import os
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+from mlflow.entities import Dataset, DatasetInput
 from mlflow.exceptions import MlflowException
 from PIL import Image
 
@@ -21,6 +23,7 @@ from .liveness import beating, signs_of_life
 from .store.connection import open_experiment
 
 WEIGHTS_TAG, MODEL_TAG, ERROR_TAG = "weights_hash", "model_hash", "error"
+PARAMS_ARTIFACT = "params.json"
 
 
 class Run:
@@ -40,6 +43,24 @@ class Run:
 
     def log_folder(self, folder: Path, name: str | None = None) -> None:
         mlflow.log_artifacts(str(folder), name, run_id=self.id)
+
+    def log_json(self, content: Mapping[str, Any], name: str) -> None:
+        mlflow.log_dict(dict(content), name, run_id=self.id)
+
+    def read_json(self, name: str) -> Any:
+        """None if the run has no such artifact."""
+        return mlflow.artifacts.load_dict(f"runs:/{self.id}/{name}") if self.has_artifact(name) else None
+
+    def has_artifact(self, name: str) -> bool:
+        return name in [each.path for each in mlflow.MlflowClient().list_artifacts(self.id)]
+
+    def describe(self, name: str, description: str, data: str, data_hash: str) -> None:
+        """With what MLflow's table of runs shows by default: the name, and a data set."""
+        client = mlflow.MlflowClient()
+        client.update_run(self.id, name=name)
+        self.set_tag("mlflow.note.content", description)
+        if not ((inputs := client.get_run(self.id).inputs) and inputs.dataset_inputs):
+            client.log_inputs(self.id, [DatasetInput(Dataset(data, data_hash, "code", "{}"))])
 
     def download(self, name: str, folder: Path) -> None:
         mlflow.artifacts.download_artifacts(run_id=self.id, artifact_path=name, dst_path=str(folder))
@@ -88,12 +109,12 @@ def start_run(
     if experiment := experiment_name():
         tags["dvc_experiment"] = experiment
     resumed = _resumable(id_file)
-    with active_run(resumed, name, tags) as run:
+    with active_run(resumed, None if resumed else _unique(name), tags) as run:
         if id_file:
             write_text(id_file, run.id)
         # A resumed run keeps the name that its preset had then.
         run.log_params(flatten({key: resolved[key] for key in ("seed", *sections, *([] if resumed else ["preset"]))}))
-        mlflow.log_dict(resolved, "params.json")
+        run.log_json(resolved, PARAMS_ARTIFACT)
         yield run
 
 
@@ -111,6 +132,16 @@ def active_run(run_id: str | None, name: str | None = None, tags: Mapping[str, s
             with suppress(MlflowException):
                 mlflow.set_tag(ERROR_TAG, str(error)[:2000])
             raise
+
+
+def _unique(name: str) -> str:
+    """Numbered, if an earlier run has it. A run inside another is told apart by that one."""
+    if mlflow.active_run():
+        return name
+    runs = mlflow.search_runs(filter_string="tags.stage != ''", output_format="list")
+    taken = {run.info.run_name for run in runs}
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
 def _resumable(id_file: Path | None) -> str | None:

@@ -20,7 +20,7 @@ from ..synthesis.sprites import Sprite
 from ..weights import save_weights
 from ..workspace.layout import CUTOUTS, OUTPUTS
 from .gan_samples import SHOWN, record_samples, sample_grid
-from .gans import GENERATOR_FILE, gan_stage, train_gan
+from .gans import GENERATOR_FILE, gan_material, gan_stage, keep_gan, train_gan
 from .skipping import record_skip
 
 LEFT_OUT = "left-out.csv"
@@ -28,7 +28,9 @@ LEFT_OUT = "left-out.csv"
 
 def run_cyclegan(name: str, label: str, cutouts: list[Sprite], manifest: Manifest, params: Params) -> None:
     settings, real, photos = params.cyclegan, RealCutouts(cutouts), manifest.photos[manifest.photos.label == label]
-    with gan_stage("cyclegan", label, params, manifest.simulated) as (checkpoints, out):
+    if keep_gan("cyclegan", label, name, material := gan_material("cyclegan", params, cutouts, photos.hash)):
+        return
+    with gan_stage("cyclegan", label, material, params) as (checkpoints, out):
         objects, left_out = prepare_photos(manifest.root, photos, real)
         pictures = [each.pixels for each in objects]
         write_csv(out.files / LEFT_OUT, left_out)

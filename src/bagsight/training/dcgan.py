@@ -12,13 +12,15 @@ from ..weights import save_weights
 from ..workspace.layout import CUTOUTS
 from ..workspace.manifests import stage_manifest
 from .gan_samples import SHOWN, record_samples, sample_grid
-from .gans import GENERATOR_FILE, gan_stage, train_gan
+from .gans import GENERATOR_FILE, gan_material, gan_stage, keep_gan, train_gan
 
 
 def run_dcgan(name: str, label: str, cutouts: list[Sprite], params: Params) -> None:
     manifest, settings = stage_manifest("split", params), params.dcgan
+    if keep_gan("dcgan", label, name, material := gan_material("dcgan", params, cutouts)):
+        return
     with (
-        gan_stage("dcgan", label, params, manifest.simulated) as (checkpoints, out),
+        gan_stage("dcgan", label, material, params) as (checkpoints, out),
         checkpoints.start_run(f"dcgan-{label}", manifest, "dcgan", "quality") as run,
     ):
         out.metrics["cutouts"] = len(cutouts)

@@ -9,19 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..detector.batch_inference import detection_table
 from ..detector.data.examples import benign_pools
 from ..detector.data.mix import REAL_ONLY
 from ..detector.data.prepared_scans import PreparedScans
-from ..detector.data.sampling import plan_examples
 from ..detector.data.scale import fit_to_scanner, usual_threat_px
 from ..detector.families import new_spec
-from ..detector.inference import Detector
-from ..detector.pretrained import initial_network
-from ..detector.runtimes.pytorch_runtime import PytorchRuntime
-from ..detector.training import train_detector
 from ..errors import BagsightError
-from ..parallel import in_threads
 from ..params.sections import Params
 from ..scans.manifest import BENIGN, Manifest
 from ..sources import MODELLED
@@ -35,6 +28,7 @@ from ..synthesis.sprites import load_index, save_sprites
 from ..tracking.loss_curve import LossCurve
 from ..workspace.layout import SPLIT
 from .resuming import identify, stage_checkpoints
+from .trainer import Trainer
 
 STAGE = "find_boxes"
 MAX_THREAT_SCANS, MAX_BENIGN_SCANS = 1000, 100
@@ -69,19 +63,19 @@ def searched_training_scans(manifest: Manifest, params: Params) -> Iterator[tupl
         save_sprites(Path(scratch), [*modelled, *harmless])
         paster = Paster(Stock(load_index(Path(scratch)), [], spec.scale, recipe.threat_px, GUESS), colours, scans)
 
-    (network, pretrained), steps = initial_network(spec, recipe.weights, params.seed), params.find_boxes.steps
-    plan = plan_examples(benign_pools(train), REAL_ONLY, steps * recipe.examples_per_step, recipe, params.seed)
-    identity = identify(STAGE, params, ["detector", "classes"], [SPLIT, Path(recipe.weights)], steps, pretrained)
+    trainer = Trainer(recipe, params.seed, benign_pools(train), scans, paster)
+    network, steps = trainer.new_network(), params.find_boxes.steps
+    inputs = [SPLIT, Path(recipe.weights)]
+    identity = identify(STAGE, params, ["detector", "classes"], inputs, steps, trainer.pretrained)
     with (
         stage_checkpoints(STAGE, identity, params) as checkpoints,
         checkpoints.start_run("find-boxes", manifest, "detector", STAGE) as run,
     ):
         checkpoint = checkpoints.open("Learning from photos")
         curve = checkpoint.keep("curve", LossCurve(run, steps))
-        curve.add_all(train_detector(network, plan, scans, recipe, params.seed, pretrained, checkpoint, paster))
-        searched, detector = _sample(train), Detector(spec, PytorchRuntime(network, in_bfloat16=True))
-        prepared = in_threads(scans.get, (searched.root / path for path in searched.scans.path))
-        yield searched, detection_table(searched, map(detector.detect_in, prepared), "Finding boxes")
+        curve.add_all(trainer.train(network, REAL_ONLY, steps, params.seed, checkpoint))
+        searched = _sample(train)
+        yield searched, trainer.detect(trainer.quick_detector(network), searched, "Finding boxes")
 
 
 def _sample(train: Manifest) -> Manifest:

@@ -27,7 +27,7 @@ def run_study(params: Params) -> None:
     setup = TrainingSetup(params)
     network = setup.new_network()
     made = mix_as_made({source: len(pool) for source, pool in setup.pools.synthetic.items()}, 1)
-    name = setup.identity("tune", [OUTPUTS / "plant"], ["tune", "threshold", "planting"])
+    name = setup.identity("tune", [OUTPUTS / "plant"], ["tune", "planting"])
     with stage_checkpoints("tune", name, params) as checkpoints, stage_outputs("tune", setup.spec.simulated) as out:
         if any(checkpoints.folder.iterdir()):
             say("Resuming the study.")

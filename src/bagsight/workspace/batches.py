@@ -111,7 +111,7 @@ def _update_params(workspace: Path, params: Params, labels: Counter[str]) -> Non
         set_values(document, {"data.root": DATA.name})
         if leaves_demo and labels:
             fill_classes(document, labels)
-        elif unknown := sorted(set(labels) - {*classes.keep, *classes.merge, *classes.ignore, *classes.harmless}):
+        elif unknown := sorted(set(labels) - set(classes.labels)):
             warn(f"list these new labels under classes: in params.yaml, or `dvc repro` will stop: {', '.join(unknown)}")
 
 

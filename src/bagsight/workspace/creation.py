@@ -16,16 +16,17 @@ from .template_files import is_demo_data, template_files, write_files
 from .upgrade.lock import installed_lock, write_lock
 
 
-def create_workspace(folder: Path, data: Path | None, preset: str | None) -> None:
+def create_workspace(folder: Path, data: Path | None, preset: str | None) -> list[Path]:
+    """Returns the scans that it has found in `data`."""
     if data:
         refuse_inside(folder, data)
     with filling_empty(folder) as partial:
-        _fill(partial, data, preset)
+        return _fill(partial, data, preset)
 
 
-def _fill(folder: Path, data: Path | None, preset: str | None) -> None:
+def _fill(folder: Path, data: Path | None, preset: str | None) -> list[Path]:
     preset = preset or (preset_for_this_machine() if data else "demo")
-    values = starting_values(preset, folder)
+    values, scans = starting_values(preset, folder), []
     write_files(folder, {place: text for place, text in template_files().items() if not (data and is_demo_data(place))})
     write_text(folder / PARAMS_FILE, "")
     with editing_params(folder) as params:
@@ -34,6 +35,7 @@ def _fill(folder: Path, data: Path | None, preset: str | None) -> None:
             survey = survey_folder(data)
             if not survey.label_sources:
                 raise no_scans_error(data)
+            scans = [data / scan for scan in survey.label_sources]
             params["data"]["root"] = str(data.resolve())
             if labels := survey.label_counts():
                 fill_classes(params, labels)
@@ -46,3 +48,4 @@ def _fill(folder: Path, data: Path | None, preset: str | None) -> None:
     unset = [f"{key}={value}" for key, value in identity.items() if not git(folder, "config", key, check=False)]
     options = [word for setting in unset for word in ("-c", setting)]
     git(folder, *options, "commit", "--quiet", "--message", "Start a bagsight workspace")
+    return scans

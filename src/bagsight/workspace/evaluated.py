@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from pydantic import TypeAdapter
+
 from ..evaluation.evaluation import Evaluation, evaluate
 from ..evaluation.held_out import HeldOut, load_detections
 from ..evaluation.statistics.intervals import Estimate
 from ..evaluation.summaries import false_alarm_caveats, projection_caveats
-from ..evaluation.threshold import CALIBRATION_FILE, Calibration
+from ..evaluation.targets import CALIBRATION_FILE, OperatingPoint
 from ..files import read_json
 from ..scans.manifest import Manifest
 from ..scans.split import leaked
@@ -20,8 +22,8 @@ def load_evaluation(test: HeldOut, classes: list[str]) -> Evaluation:
     return replace(evaluate(test, load_detections(EVALUATED), classes), known_estimates=estimates)
 
 
-def load_calibration() -> Calibration:
-    return Calibration(**read_json(MODEL / CALIBRATION_FILE))
+def load_operating_point() -> OperatingPoint:
+    return TypeAdapter(OperatingPoint).validate_python(read_json(MODEL / CALIBRATION_FILE))
 
 
 def caveats(manifest: Manifest, evaluation: Evaluation) -> list[str]:
@@ -36,4 +38,4 @@ def caveats(manifest: Manifest, evaluation: Evaluation) -> list[str]:
         )
     if leak := int(leaked(manifest.scans, manifest.scans.split).sum()):
         found.append(f"The split is not by bag: {leak:,} held-out scans show a training bag.")
-    return found + load_calibration().shortfalls() + projection_caveats(evaluation)
+    return found + load_operating_point().shortfalls() + projection_caveats(evaluation)

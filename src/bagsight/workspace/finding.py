@@ -13,10 +13,13 @@ def is_workspace(folder: Path) -> bool:
     return (folder / PIPELINE).exists() and (folder / PARAMS_FILE).exists()
 
 
+def enclosing_workspace() -> Path | None:
+    return next(filter(is_workspace, (Path.cwd(), *Path.cwd().parents)), None)
+
+
 def find_workspace() -> Path:
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if is_workspace(folder):
-            return folder
+    if workspace := enclosing_workspace():
+        return workspace
     raise BagsightError(f"{Path.cwd()} is not in a workspace. Change to one, or make one with `bagsight init DIR`.")
 
 

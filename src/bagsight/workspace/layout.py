@@ -8,6 +8,7 @@ DATA_POINTER = Path("data.dvc")
 RECIPE_FILE = "demo-recipe.yaml"
 LEDGER = Path("split-ledger.json")
 ACCEPTED = Path("accepted.json")
+MODEL_LABELS = Path("model-labelled")
 ABLATION_PARAMS = Path("pipelines/ablation/params.yaml")
 OUTPUTS = Path("outputs")
 PLOTS = Path("plots")
@@ -17,6 +18,7 @@ SPLIT = OUTPUTS / "split"
 SYNTHETIC = OUTPUTS / "synthesize"
 FEATURE_NETWORK = OUTPUTS / "feature_network"
 FOUND_BOXES = OUTPUTS / "find_boxes" / "boxes.parquet"
+WARM_START = OUTPUTS / "warm_start"
 CUTOUTS = OUTPUTS / "cutouts"
 MODELLED_PHOTOS = OUTPUTS / "photos"
 OUTLINES = OUTPUTS / "outlines" / "outlines.parquet"
@@ -36,5 +38,10 @@ LOCAL = Path(".bagsight")
 CACHE = LOCAL / "cache"
 FINGERPRINTS = LOCAL / "fingerprints"
 CHECKPOINTS = LOCAL / "checkpoints"
+PACE = LOCAL / "pace.json"
 FINISHED_FILE = "finished"
 ROLLED_BACK = LOCAL / "rolled-back"
+
+
+def model_label_records(workspace: Path) -> list[Path]:
+    return sorted((workspace / MODEL_LABELS).glob("*.json"))

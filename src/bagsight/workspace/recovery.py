@@ -1,10 +1,12 @@
 """Open a workspace's MLflow store. If it was deleted, or this is a clone, rebuild it from DVC's outputs."""
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from ..detector.model_hashes import weights_hash
 from ..errors import bullets
+from ..evaluation.evaluation import at_a_glance
 from ..evaluation.verdict import KEPT, PROMOTED
 from ..files import read_json
 from ..params.documents import read_yaml
@@ -20,11 +22,12 @@ from ..tracking.registry.versions import (
     list_versions,
     register_candidate,
 )
-from ..tracking.runs import WEIGHTS_TAG
+from ..tracking.runs import WEIGHTS_TAG, Run
 from ..tracking.store.connection import connect, locked, open_experiment
 from ..tracking.store.database import REBUILDING_TAG, holds_whole_experiment
 from ..tracking.store.location import ARTIFACTS, DATABASE, has_shared_store, model_name, store_exists
 from ..tracking.store.rebuilding import finish_rebuilding, has_lost_its_files, rebuild_files, rebuild_run
+from .generators import GENERATORS, gather_generators
 from .layout import MODEL, PLOTS, TRAINED, VERDICT, VERSION
 from .results import results_are_simulated, stage_metrics
 from .rollbacks import rollback_note
@@ -49,6 +52,13 @@ def open_store(workspace: Path) -> bool:
     return True
 
 
+def keep_generators(run: Run, workspace: Path) -> None:
+    """With a model's run, for the trainings that go on from that model."""
+    with tempfile.TemporaryDirectory() as scratch:
+        gather_generators(workspace, Path(scratch))
+        run.log_folder(Path(scratch), GENERATORS)
+
+
 def _rebuild(workspace: Path, simulated: bool) -> None:
     say("This workspace has results, but no MLflow store of them. Rebuilding it from DVC's outputs.")
     open_experiment(simulated, workspace, **{REBUILDING_TAG: "true"})
@@ -71,11 +81,12 @@ def _rebuild(workspace: Path, simulated: bool) -> None:
     if trained := metrics("train"):
         tags |= {"stage": "train", WEIGHTS_TAG: weights_hash(workspace / TRAINED)}
         judged = _judged_model(workspace)
-        results = trained | ({"test": metrics("evaluate")} if judged else {})
+        results = trained | ({"test": at_a_glance(metrics("evaluate"))} if judged else {})
         plots = [workspace / PLOTS / stage for stage in (["train", "evaluate", "report"] if judged else ["train"])]
         run_id = rebuild_run("train", tags, params("train"), results, plots)
         back.append("train")
         if judged:
+            keep_generators(Run(run_id), workspace)
             model = _register(workspace, model_name(simulated), run_id, judged)
     finish_rebuilding(model_name(simulated))
     say(f"Back: the runs {', '.join(back)}.\n{model}\nGone: {GONE}.")

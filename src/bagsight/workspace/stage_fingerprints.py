@@ -8,7 +8,7 @@ from ..files import write_text
 from ..fingerprints import code_fingerprint, fingerprint
 from ..imports import PACKAGE
 from ..params.sections import IMAGENET, RANDOM, Params
-from .layout import FINGERPRINTS
+from .layout import FINGERPRINTS, model_label_records
 
 
 def stage_names() -> list[str]:
@@ -27,6 +27,10 @@ def write_weights_fingerprints(params: Params) -> None:
             _write(key, fingerprint([Path(weights)]))
         else:
             raise BagsightError(f"{key} must be {IMAGENET}, {RANDOM} or a file, and there is no {weights}.")
+
+
+def write_model_labels_fingerprint() -> None:
+    _write("model-labelled", fingerprint(model_label_records(Path())))
 
 
 def _write(name: str, value: str) -> None:

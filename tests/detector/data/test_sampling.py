@@ -68,3 +68,17 @@ def test_the_closing_steps_have_half_the_overlays_and_only_quarter_turns():
     shares = [np.mean([each.overlay is not None for each in part]) for part in (plan[:3000], plan[3000:])]
     assert shares == pytest.approx([0.6, 0.3], abs=0.04)
     assert (params.for_closing().turns, PAPER.for_closing().turns) == ("quarter", "none")
+
+
+def test_a_new_bag_gets_three_turns_for_each_of_an_old_one():
+    new = {example.path for example in POOLS.threat[:20]}
+    plan = plan_examples(POOLS.with_new(new), REAL_ONLY, 6000, DEMO, 0)
+    threats = [example.path in new for example in plan if not example.is_background]
+    assert sum(threats) / len(threats) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_scan_that_a_model_has_labelled_gives_no_background():
+    threats = [replace(each, model_labelled=number % 2 == 0) for number, each in enumerate(POOLS.threat)]
+    plan = plan_examples(replace(POOLS, threat=threats), REAL_ONLY, 6000, DEMO, 0)
+    assert {each.model_labelled for each in plan if each.clear_part} == {False}
+    assert {each.model_labelled for each in plan if not each.is_background} == {False, True}

@@ -1,6 +1,5 @@
 import threading
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import openvino
@@ -70,26 +69,15 @@ def test_a_backbone_that_cannot_be_converted_ships_with_pytorch_unless_openvino_
 @pytest.mark.parametrize(
     ("aucs", "shipped"), [([0.895, 0.9, 0.9], 0), ([0.88, 0.895, 0.9], 1), ([0.5, 0.88, 0.9], 2), ([0.5, 0.5, 0.5], 2)]
 )
-def test_the_first_runtime_that_loses_no_more_than_allowed_ships_with_its_own_threshold(aucs, shipped):
+def test_the_first_runtime_that_loses_no_more_than_allowed_ships(aucs, shipped):
     names = [("openvino", "bfloat16"), ("openvino", "float32"), ("pytorch", "float32")]
     ways = [replace(small_spec(), runtime=runtime, precision=precision) for runtime, precision in names]
     reference = {"map50": 0.8, "auc": 0.9}
 
     def validate(spec):
-        reached = reference | {"auc": aucs[ways.index(spec)]}
-        return SimpleNamespace(accuracy=lambda: reached, threshold=ways.index(spec) + 0.5)
+        return reference | {"auc": aucs[ways.index(spec)]}
 
-    assert choose_runtime(ways, validate, reference, 0.01) == replace(ways[shipped], threshold=shipped + 0.5)
+    assert choose_runtime(ways, validate, reference, 0.01) == ways[shipped]
     if shipped == 2:
         with pytest.raises(BagsightError, match="OpenVINO does not keep"):
             choose_runtime(ways[:2], validate, reference, 0.01)
-
-
-@pytest.mark.parametrize("thresholds", [{"bfloat16": 0.6, "float32": 0.4}, {"bfloat16": 0.4, "float32": 0.6}])
-def test_a_threshold_for_bfloat16_also_holds_on_a_cpu_that_serves_in_float32(thresholds):
-    way, reference = replace(small_spec(), runtime="openvino", precision="bfloat16"), {"map50": 0.8, "auc": 0.9}
-
-    def validate(spec):
-        return SimpleNamespace(accuracy=lambda: reference, threshold=thresholds[spec.precision])
-
-    assert choose_runtime([way], validate, reference, 0.01) == replace(way, threshold=0.4)

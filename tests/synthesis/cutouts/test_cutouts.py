@@ -129,7 +129,8 @@ def test_a_grey_scan_at_three_times_the_resolution_gives_the_same_cut_out(tmp_pa
 
 def trained_segmenter(manifest, patches, steps):
     params = PARAMS.cutouts.model_copy(update={"segmenter_steps": steps})
-    training = SegmenterTraining(patches, one_scan_a_bag(manifest, 12), params, seed=0)
+    training = SegmenterTraining(patches, params, seed=0)
+    list(map(training.add_background, one_scan_a_bag(manifest, 12)))
     assert len(list(training.steps())) == steps
     return training.segmenter
 

@@ -1,22 +1,13 @@
 """Altered copies of a training scan. From them, a model learns how another resolution or a noisy sensor shows."""
 
 import io
-from enum import IntEnum
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-
-class Kind(IntEnum):
-    AS_GOOD = 0
-    SHRUNK = 1
-    ENLARGED = 2
-    SQUEEZED = 3
-    STRETCHED = 4
-    NOISY = 5
-
+from .familiar import Kind
 
 # Each with its zoom along the two axes.
 _IN_TURN = (

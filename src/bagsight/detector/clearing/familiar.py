@@ -1,15 +1,27 @@
 """What a model knows of its scanners and its threats, and whether a scan fits that."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from ...scans.pixels.palette import COLOURS, LEVELS
-from .copies import Kind
 from .opacity import Opacity
 from .traits import Traits
+
+
+class Kind(IntEnum):
+    """Of an altered copy."""
+
+    AS_GOOD = 0
+    SHRUNK = 1
+    ENLARGED = 2
+    SQUEEZED = 3
+    STRETCHED = 4
+    NOISY = 5
+
 
 # From these log odds, a scan is about three times likelier to be an altered copy than an original.
 DOUBT = 1.0

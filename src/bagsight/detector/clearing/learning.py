@@ -18,8 +18,8 @@ from ...scans.boxes import XYXY
 from ...scans.manifest import Manifest
 from ...scans.pixels.crop import find_contents, whiten
 from ...scans.pixels.decoding import read_image
-from .copies import Kind, altered_copies
-from .familiar import DOUBT, UNDOING, Familiar, GrainCheck, look_misfit
+from .copies import altered_copies
+from .familiar import DOUBT, UNDOING, Familiar, GrainCheck, Kind, look_misfit
 from .opacity import Opacity
 from .reasons import is_blank
 from .traits import TOLERANCES, Traits, measure_traits

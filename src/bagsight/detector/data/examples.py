@@ -1,6 +1,6 @@
 """The scans that training draws from: real threat scans, benign scans, and synthetic scans by source."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...scans.boxes import XYXY
 from ...scans.manifest import Manifest
-from .outlines import CORNERS, Outlines, fit_outlines
+from .outlines import CORNERS, ELLIPSE, Outlines, fit_outlines
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Example:
     focus: np.ndarray | None = None
     # Whether it belongs to the training's closing steps.
     closing: bool = False
+    # Whether a model drew its boxes, and so may have missed a threat.
+    model_labelled: bool = False
+    # Whether the model that training starts from has yet to learn it.
+    is_new: bool = False
 
     @property
     def is_background(self) -> bool:
@@ -42,6 +46,10 @@ class ExamplePools:
     benign: list[Example]
     synthetic: dict[str, list[Example]]
 
+    def with_new(self, paths: set[Path]) -> "ExamplePools":
+        threat, benign = ([replace(e, is_new=e.path in paths) for e in pool] for pool in (self.threat, self.benign))
+        return ExamplePools(threat, benign, self.synthetic)
+
 
 def training_pools(train: Manifest, outlined: pd.DataFrame, synthetic: Manifest) -> ExamplePools:
     """`outlined` is the training split's boxes with their `hull` and `margin`. Synthetic boxes bring their `hull`."""
@@ -54,9 +62,15 @@ def training_pools(train: Manifest, outlined: pd.DataFrame, synthetic: Manifest)
     )
 
 
+def plain_pools(train: Manifest) -> ExamplePools:
+    """From boxes alone, with an ellipse for each threat's outline."""
+    boxes = train.boxes.assign(hull=[ELLIPSE.ravel()] * len(train.boxes), margin=0.0)
+    return ExamplePools(_examples(train.boxed_threats(), boxes), _examples(train.benign(), boxes), {})
+
+
 def benign_pools(train: Manifest) -> ExamplePools:
     """For training on pastes alone. Benign scans take the threat scans' place too."""
-    benign = _examples(train.benign(), train.benign().boxes.assign(hull=None, margin=0.0))
+    benign = plain_pools(train.benign()).benign
     return ExamplePools(benign, benign, {})
 
 
@@ -75,9 +89,9 @@ def _examples(manifest: Manifest, boxes: pd.DataFrame) -> list[Example]:
     rows_of, labels = boxes.groupby("path").indices, boxes.label.to_numpy()
     ignored = manifest.ignored()
 
-    def example(path: str, bag: str) -> Example:
+    def example(path: str, bag: str, by_model: bool) -> Example:
         rows = rows_of.get(path, [])
         outlines = Outlines(every.corners[rows], every.margins[rows])
-        return Example(manifest.root / path, bag, outlines, tuple(labels[rows]), ignored[path])
+        return Example(manifest.root / path, bag, outlines, tuple(labels[rows]), ignored[path], model_labelled=by_model)
 
-    return list(map(example, manifest.scans.path, manifest.scans.group))
+    return list(map(example, manifest.scans.path, manifest.scans.group, manifest.model_labelled))

@@ -20,9 +20,9 @@ class PreparedScans:
         if path in self._held:
             return self._held[path]
         prepared = prepare(read_image(path), self.spec)
-        if prepared.pixels.nbytes <= self._room:
+        if (size := sum(look.pixels.nbytes for look in (prepared, *prepared.second_looks))) <= self._room:
             self._held[path] = prepared
-            self._room -= prepared.pixels.nbytes
+            self._room -= size
         return prepared
 
     def fill(self, paths: Iterable[Path]) -> None:

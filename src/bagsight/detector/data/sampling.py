@@ -13,6 +13,8 @@ from .examples import Example, ExamplePools
 from .mix import Mix, real_per_epoch
 
 MAX_REPEATS = 3
+# A warm start is short, and the old bags have had their turns.
+NEW_BAG_REPEATS = 3
 
 
 def count_steps(pools: ExamplePools, ratio: float, params: DetectorParams) -> int:
@@ -25,7 +27,11 @@ def count_steps(pools: ExamplePools, ratio: float, params: DetectorParams) -> in
 def plan_examples(pools: ExamplePools, mix: Mix, count: int, params: DetectorParams, seed: int) -> list[Example]:
     """`count` examples, epoch by epoch."""
     real = real_per_epoch(len(pools.threat), params)
-    clear_parts = [replace(example, clear_part=True) for example in pools.threat if params.clear_parts]
+    clear_parts = [
+        replace(example, clear_part=True)
+        for example in pools.threat
+        if params.clear_parts and not example.model_labelled
+    ]
     backgrounds = [*pools.benign, *clear_parts]
     per_epoch = [(pools.threat, float(len(pools.threat))), (backgrounds, real - len(pools.threat))]
     per_epoch += [(pools.synthetic[source], real * mix.ratio * share) for source, share in sorted(mix.shares.items())]
@@ -51,14 +57,13 @@ def plan_examples(pools: ExamplePools, mix: Mix, count: int, params: DetectorPar
 
 
 def _bags(pool: list[Example], params: DetectorParams) -> list[list[Example]]:
-    """What one pass draws from. A bag scanned 40 times is one entry; a bag with a rare class is several."""
+    """What one pass draws from. A bag scanned 40 times is one entry; one that is new or has a rare class is more."""
     bags: dict[object, list[Example]] = defaultdict(list)
     for example in pool:
         bags[example.bag if params.sample_by_bag else example.path].append(example)
-    if not params.balance_classes:
-        return list(bags.values())
     classes = [
-        {label for example in bag if not example.is_background for label in example.labels} for bag in bags.values()
+        {label for example in bag if params.balance_classes and not example.is_background for label in example.labels}
+        for bag in bags.values()
     ]
     bags_with = Counter(label for labels in classes for label in labels)
     # Repeat-factor sampling: Gupta et al., LVIS, 2019.
@@ -67,6 +72,7 @@ def _bags(pool: list[Example], params: DetectorParams) -> list[list[Example]]:
         bag
         for bag, labels in zip(bags.values(), classes, strict=True)
         for _ in range(max((repeats[label] for label in labels), default=1))
+        for _ in range(NEW_BAG_REPEATS if all(example.is_new for example in bag) else 1)
     ]
 
 

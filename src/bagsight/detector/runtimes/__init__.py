@@ -1,1 +1,1 @@
-"""What runs a trained network: PyTorch or OpenVINO."""
+"""What runs a trained network: PyTorch, OpenVINO or, once it is exported, ONNX Runtime."""

@@ -8,7 +8,6 @@ from typing import Any
 import openvino
 
 from ...errors import BagsightError
-from ...evaluation.measures.measure import Measures
 from ...hardware import find_device
 from ...progress import say, warn
 from ..families import TRUNK
@@ -20,18 +19,15 @@ from .openvino_runtime import cpu_has_bfloat16
 
 def choose_runtime(
     ways: Iterable[DetectorSpec],
-    validate: Callable[[DetectorSpec], Measures],
+    accuracy_of: Callable[[DetectorSpec], dict[str, Any]],
     reference: dict[str, Any],
     max_loss: float,
 ) -> DetectorSpec:
-    """The first way that keeps PyTorch's accuracy, which is the `reference`, with the threshold that it needs."""
+    """The first way that keeps PyTorch's accuracy, which is the `reference`."""
     for spec in ways:
-        measures = validate(spec)
-        loss = accuracy_loss(reference, measures.accuracy())
+        loss = accuracy_loss(reference, accuracy_of(spec))
         if loss <= max_loss or spec.runtime == PYTORCH:
-            # A CPU without bfloat16 serves the model in float32, where single scores differ. The lower one suits both.
-            elsewhere = measures if spec.precision == "float32" else validate(replace(spec, precision="float32"))
-            return replace(spec, threshold=min(measures.threshold, elsewhere.threshold))
+            return spec
         say(f"{spec.runtime} in {spec.precision} loses {loss:.4f} on validation, which is more than serving.max_loss.")
     raise BagsightError(f"OpenVINO does not keep this network's accuracy. Set serving.runtime to `{PYTORCH}`.")
 

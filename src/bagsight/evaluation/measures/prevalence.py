@@ -29,3 +29,7 @@ def at_prevalence(tpr: Estimate, fpr: Estimate, one_in: int) -> AtPrevalence:
         Estimate(benign * fpr.value, benign * fpr.low, benign * fpr.high),
         Estimate(threats * (1 - tpr.value), threats * (1 - tpr.high), threats * (1 - tpr.low)),
     )
+
+
+def prevalences(tpr: Estimate | None, fpr: Estimate | None) -> dict[int, AtPrevalence]:
+    return {one_in: at_prevalence(tpr, fpr, one_in) for one_in in ONE_IN} if tpr and fpr else {}

@@ -1,7 +1,7 @@
 """Where each format keeps its images, and its label files."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,8 @@ class Layout:
     plain_jpeg: bool = False
 
 
-def _write_coco(scans: list[ExportedScan], classes: list[str], out: Path) -> None:
-    for split in SPLITS:
+def write_coco(scans: list[ExportedScan], classes: list[str], out: Path, splits: Sequence[str] = SPLITS) -> None:
+    for split in splits:
         images, annotations = [], list[dict[str, Any]]()
         for image_id, scan in enumerate((scan for scan in scans if scan.split == split), start=1):
             images.append({"id": image_id, "file_name": str(scan.name), "width": scan.width, "height": scan.height})
@@ -53,8 +53,9 @@ def _coco_geometry(box: ExportedBox, scan: ExportedScan) -> dict[str, Any]:
     }
 
 
-def _write_yolo(scans: list[ExportedScan], classes: list[str], out: Path) -> None:
-    for scan in scans:
+def write_yolo(scans: list[ExportedScan], classes: list[str], out: Path, splits: Sequence[str] = SPLITS) -> None:
+    # An empty file would say that the scan is benign.
+    for scan in (scan for scan in scans if scan.boxes or scan.is_benign):
         lines = []
         for box in scan.boxes:
             x1, y1, x2, y2 = box.xyxy
@@ -69,7 +70,7 @@ def _write_yolo(scans: list[ExportedScan], classes: list[str], out: Path) -> Non
         write_mask_files(scan, out)
     # YOLO's trainers read YAML 1.1, where a class named `no` must be quoted.
     names = [DoubleQuotedScalarString(name) for name in classes]
-    YAML().dump({**{split: f"images/{split}" for split in SPLITS}, "names": names}, out / "data.yaml")
+    YAML().dump({**{split: f"images/{split}" for split in splits}, "names": names}, out / "data.yaml")
 
 
 def _write_voc(scans: list[ExportedScan], classes: list[str], out: Path) -> None:
@@ -84,7 +85,7 @@ def _write_voc(scans: list[ExportedScan], classes: list[str], out: Path) -> None
 
 
 LAYOUTS = {
-    "coco": Layout("{split}", _write_coco),
-    "yolo": Layout("images/{split}", _write_yolo),
+    "coco": Layout("{split}", write_coco),
+    "yolo": Layout("images/{split}", write_yolo),
     "voc": Layout("JPEGImages", _write_voc, plain_jpeg=True),
 }

@@ -18,7 +18,7 @@ from ..conversions import is_deep_colour_png
 from ..manifest import BENIGN, CROP_COLUMNS
 from ..masks import decode_mask, encode_mask
 from ..pixels.decoding import UnreadableImage, decode_image, read_image_bytes
-from ..pixels.measuring import content_hash
+from ..pixels.measuring import content_hash, pixel_hash
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class ExportedScan:
     width: int
     height: int
     boxes: list[ExportedBox]
+    pixel_hash: str
+    is_benign: bool
 
 
 def export_scan(
@@ -51,16 +53,18 @@ def export_scan(
         raise BagsightError(f"{root / scan.path} has changed since it was read. Run `dvc repro split` first.")
     xyxy, masks = boxes[XYXY].to_numpy(), [mask if isinstance(mask, str) else None for mask in boxes["mask"]]
     x1, y1, x2, y2 = _crop_around(scan, xyxy) if crop else (0, 0, scan.width, scan.height)
-    suffix = _portable_suffix(data)
+    suffix, pixels = _portable_suffix(data), scan.pixel_hash
     if plain_jpeg:
         stem = re.sub(r"[\s#%]", lambda sign: quote(sign[0]), stem)
     if suffix is None or (plain_jpeg and suffix != ".jpg") or (x2 - x1, y2 - y1) != (scan.width, scan.height):
         data, suffix = _encoded(decode_image(data)[y1:y2, x1:x2], plain_jpeg)
+        pixels = pixel_hash(decode_image(data))
         masks = [mask and encode_mask(decode_mask(mask, scan.width, scan.height)[y1:y2, x1:x2]) for mask in masks]
     moved = clip_boxes(xyxy - [x1, y1, x1, y1], x2 - x1, y2 - y1).round(3).tolist()
-    name = PurePosixPath("benign" if scan.status == BENIGN else "", stem + suffix)
+    is_benign = scan.status == BENIGN
+    name = PurePosixPath("benign" if is_benign else "", stem + suffix)
     exported = [ExportedBox(*each) for each in zip(boxes.label, moved, masks, strict=True)]
-    return ExportedScan(name, scan.path, scan.split, scan.group, x2 - x1, y2 - y1, exported), data
+    return ExportedScan(name, scan.path, scan.split, scan.group, x2 - x1, y2 - y1, exported, pixels, is_benign), data
 
 
 def _encoded(rgb: np.ndarray, as_jpeg: bool) -> tuple[bytes, str]:

@@ -1,5 +1,6 @@
 """Export a manifest whose scans have their splits."""
 
+from itertools import compress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -9,14 +10,19 @@ from ...files import write_csv
 from ...parallel import map_in_threads
 from ..folder import unique_stems
 from ..manifest import MODEL_LABELLED, Manifest
-from .layouts import LAYOUTS
+from ..model_labels import RECORD_FILE, Box, write_record
+from .layouts import LAYOUTS, Layout
 from .scans import ExportedScan, export_scan, write_file
 
 
 def export_manifest(manifest: Manifest, format_name: str, out: Path, crop: bool) -> list[ExportedScan]:
     """Threat scans without boxes are left out: every format would show them as free of threats."""
-    layout, scans = LAYOUTS[format_name], manifest.scans[manifest.scans.boxed]
-    rows_of = manifest.boxes.groupby("path").indices
+    boxed = manifest.where(manifest.scans.boxed)
+    return write_scans(boxed, sorted(set(manifest.boxes.label)), LAYOUTS[format_name], out, crop)
+
+
+def write_scans(manifest: Manifest, classes: list[str], layout: Layout, out: Path, crop: bool) -> list[ExportedScan]:
+    scans, rows_of = manifest.scans, manifest.boxes.groupby("path").indices
     stems = unique_stems(map(PurePosixPath, scans.path))
 
     def write_image(job: tuple[Any, str]) -> ExportedScan:
@@ -28,13 +34,13 @@ def export_manifest(manifest: Manifest, format_name: str, out: Path, crop: bool)
         return exported
 
     exported = list(map_in_threads(write_image, list(zip(scans.itertuples(), stems, strict=True)), "Exporting"))
-    layout.write_labels(exported, sorted(set(manifest.boxes.label)), out)
+    layout.write_labels(exported, classes, out)
     origins = [
         (f"{layout.image_folder.format(split=s.split)}/{s.name}", s.original, s.split, s.group) for s in exported
     ]
     table = pd.DataFrame(origins, columns=["path", "original", "split", "group"])
-    write_csv(
-        out / "origins.csv",
-        table.assign(**{MODEL_LABELLED: scans[MODEL_LABELLED].to_numpy() if MODEL_LABELLED in scans else False}),
-    )
+    write_csv(out / "origins.csv", table.assign(**{MODEL_LABELLED: manifest.model_labelled.to_numpy()}))
+    if by_model := list(compress(exported, manifest.model_labelled)):
+        drafts: dict[str, list[Box]] = {s.pixel_hash: [(box.label, box.xyxy) for box in s.boxes] for s in by_model}
+        write_record(out / RECORD_FILE, drafts)
     return exported

@@ -41,6 +41,8 @@ class Annotation:
     # Labels of threats that the file gives no box.
     unboxed: tuple[str, ...] = ()
     split: str | None = None
+    # Whether the file says that these are a model's boxes.
+    by_model: bool = False
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ from .unread import account_for
 from .xml_files import read_xml_file
 
 INSPECTION_FILES = frozenset({"report.html", "summary.json", "problems.csv", "boxes.csv", "scans.csv"})
+LABELLING_CONFIG = "labelling-config.xml"
+# Tables that name scans and label none, by their first columns.
+_OWN_TABLES = {"origins.csv": "path,original,", "queue.csv": "path,reason,", "suspects.csv": "path,reason,"}
 
 
 def read_label_files(folder: Folder, class_lists: ClassLists, split_lists: Collection[PurePosixPath]) -> ReadResult:
@@ -62,11 +65,12 @@ def _within_own_split(folder: Folder, path: PurePosixPath, results: ReadResult) 
 
 
 def _written_by_bagsight(folder: Folder) -> list[PurePosixPath]:
-    """The tables of `inspect` and `export`. An earlier boxes.csv must not contradict a corrected label."""
+    """The tables of its commands. An earlier boxes.csv must not contradict a corrected label."""
     names = defaultdict(set)
     for path in folder.others:
         if path.name in INSPECTION_FILES:
             names[path.parent].add(path.name)
     reports = [parent / name for parent, found in names.items() if found == INSPECTION_FILES for name in found]
-    tables = (path for path in folder.others if path.name == "origins.csv")
-    return reports + [path for path in tables if folder.read_start(path, 14) == "path,original,"]
+    tables = ((path, _OWN_TABLES[path.name]) for path in folder.others if path.name in _OWN_TABLES)
+    configs = [path for path in folder.others if path.name == LABELLING_CONFIG]
+    return reports + configs + [path for path, start in tables if folder.read_start(path, len(start)) == start]

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
@@ -21,6 +22,7 @@ from .annotations import (
 )
 from .shapes import ellipse, outlined, turned_box
 
+MODEL_VERSION = "bagsight"
 _LABEL_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "keypointlabels", "labels")
 # An upload lies in its project's folder, with eight random digits before its name.
 _UPLOAD = re.compile(r".*upload/\d+/(?:[0-9a-f]{8}-)?(.*)")
@@ -31,7 +33,8 @@ def is_label_studio(document: Any) -> bool:
     if not isinstance(first, dict):
         return False
     is_task = isinstance(first.get("data"), dict) and bool({"annotations", "completions"} & set(first))
-    return is_task or _is_minimal(first)
+    predictions = first.get("predictions") if isinstance(first.get("data"), dict) else None
+    return is_task or (isinstance(predictions, list) and bool(_predicted_by_bagsight(first))) or _is_minimal(first)
 
 
 def _is_minimal(task: dict[str, Any]) -> bool:
@@ -52,8 +55,10 @@ def read_label_studio(folder: Folder, path: PurePosixPath, document: Any) -> Rea
         names = [PurePosixPath(given).name, upload[1]] if (upload := _UPLOAD.fullmatch(given)) else [given]
         name = next((name for name in names if folder.namesakes(name, path)), None)
         name = name or names_as_uploaded().get(fold(names[-1]), names[-1])
-        for regions in _submitted(task) or [[]]:
-            results += _read_regions(Annotation(path, folder.scans_named(name, path), name), regions, where)
+        submitted, predicted = _submitted(task), _predicted_by_bagsight(task)
+        scan = Annotation(path, folder.scans_named(name, path), name, by_model=bool(predicted and not submitted))
+        for regions in submitted or predicted[-1:] or [[]]:
+            results += _read_regions(scan, regions, where)
     return results
 
 
@@ -79,6 +84,12 @@ def _submitted(task: dict[str, Any]) -> list[list[dict[str, Any]]]:
     return [each["result"] for each in [each for each in done if each.get("ground_truth")] or done]
 
 
+def _predicted_by_bagsight(task: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """What `prelabel` wrote. An export may give a prediction as its id alone."""
+    predictions = [each for each in task.get("predictions") or [] if isinstance(each, dict)]
+    return [each["result"] for each in predictions if each.get("model_version") == MODEL_VERSION]
+
+
 def _read_regions(scan: Annotation, results: list[dict[str, Any]], where: str) -> ReadResult:
     # A region's shape and its label may come as two results with one id.
     regions: dict[object, dict[str, Any]] = defaultdict(dict)
@@ -102,7 +113,7 @@ def _read_regions(scan: Annotation, results: list[dict[str, Any]], where: str) -
             unboxed += labels
         else:
             tags += labels
-    found = Annotation(scan.source, scan.scans, scan.name, boxes, True, size, unboxed=tuple(unboxed))
+    found = replace(scan, boxes=boxes, in_fractions=True, declared_size=size, unboxed=tuple(unboxed))
     return with_tags(found, tags)
 
 

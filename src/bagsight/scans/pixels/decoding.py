@@ -19,6 +19,7 @@ IMAGE_FORMATS = "JPEG, PNG, BMP, TIFF or WebP"
 MAX_IMAGE_BYTES = 32_000_000
 MAX_IMAGE_PIXELS = 25_000_000
 TOO_MANY_BYTES = f"the file is larger than the limit of {MAX_IMAGE_BYTES // 10**6} MB"
+SEVERAL_FRAMES = "it has several pages or frames; save each view as a file of its own"
 _TOO_MANY_PIXELS = f"the image is larger than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 _PNG_DEPTH_AT = 24
@@ -79,10 +80,9 @@ def decode_image(data: bytes, first_frame: bool = False) -> np.ndarray:
         raise UnreadableImage(TOO_MANY_BYTES)
     try:
         with Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS) as image:
-            if image.width * image.height > MAX_IMAGE_PIXELS:
-                raise UnreadableImage(f"{_TOO_MANY_PIXELS} ({image.width} x {image.height})")
+            require_pixel_limit(image)
             if getattr(image, "is_animated", False) and not first_frame:
-                raise UnreadableImage("it has several pages or frames; save each view as a file of its own")
+                raise UnreadableImage(SEVERAL_FRAMES)
             if image.format == "JPEG" and _ends_early(image, data):
                 raise UnreadableImage("the image is cut off: its data ends before its last row")
             ImageOps.exif_transpose(image, in_place=True)
@@ -93,6 +93,11 @@ def decode_image(data: bytes, first_frame: bool = False) -> np.ndarray:
         raise UnreadableImage(_TOO_MANY_PIXELS) from error
     except (OSError, SyntaxError, ValueError, TypeError, EOFError, cv2.error) as error:
         raise UnreadableImage(f"the image is cut off or corrupt ({error})") from error
+
+
+def require_pixel_limit(image: Image.Image) -> None:
+    if image.width * image.height > MAX_IMAGE_PIXELS:
+        raise UnreadableImage(f"{_TOO_MANY_PIXELS} ({image.width} x {image.height})")
 
 
 def _ends_early(jpeg: Image.Image, data: bytes) -> bool:

@@ -20,19 +20,27 @@ GAP_PX = 4
 # In a drawing's text chunk, so that it can be told from a file of the user's.
 SIGNATURE = "Software", "bagsight"
 
+CaptionedBoxes = Iterable[tuple[str, Sequence[float]]]
 
-def draw_boxes(rgb: np.ndarray, boxes: Iterable[tuple[str, Sequence[float]]], shown_at_px: int = 900) -> Image.Image:
+
+def draw_boxes(rgb: np.ndarray, boxes: CaptionedBoxes, shown_at_px: int = 900) -> Image.Image:
+    add_boxes(picture := Image.fromarray(rgb), boxes, shown_at_px, BOX_COLOUR)
+    return picture
+
+
+def add_boxes(
+    picture: Image.Image, boxes: CaptionedBoxes, shown_at_px: int, colour: tuple[int, ...], captions_below: bool = False
+) -> None:
     """Lines and captions are sized to be legible with the longer side at `shown_at_px`."""
-    picture = Image.fromarray(rgb)
     unit = max(max(picture.size) / shown_at_px, 1)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(13 * unit)
     for caption, (x1, y1, x2, y2) in boxes:
-        pen.rectangle((x1, y1, x2, y2), outline=BOX_COLOUR, width=round(2 * unit))
+        pen.rectangle((x1, y1, x2, y2), outline=colour, width=round(2 * unit))
         if caption:
-            corner = (min(x1, max(picture.width - pen.textlength(caption, font), 0)), max(y1 - 15 * unit, 0))
+            top = min(y2, picture.height - 15 * unit) if captions_below else max(y1 - 15 * unit, 0)
+            corner = (min(x1, max(picture.width - pen.textlength(caption, font), 0)), top)
             pen.rectangle(pen.textbbox(corner, caption, font), fill="white")
-            pen.text(corner, caption, BOX_COLOUR, font)
-    return picture
+            pen.text(corner, caption, colour, font)
 
 
 def grid(pictures: Sequence[Image.Image | np.ndarray], columns: int, cell_px: int) -> Image.Image:

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from ...cluster import map_scans
 from ...errors import BagsightError
 from ..cache import WorkCache
@@ -23,6 +25,10 @@ Measured = tuple[PurePosixPath, dict[str, Any]]
 def content_hash(data: bytes) -> str:
     """The first 32 hex digits of SHA-256."""
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def pixel_hash(rgb: np.ndarray) -> str:
+    return content_hash(str(rgb.shape).encode() + rgb.tobytes())
 
 
 def measure_scans(root: Path, scans: Iterable[PurePosixPath], cache: WorkCache) -> Iterator[Measured]:
@@ -54,7 +60,7 @@ def _measure(data: bytes) -> dict[str, Any]:
     rgb = decode_image(data)
     whitened = whiten(rgb)
     return {
-        "pixel_hash": content_hash(str(rgb.shape).encode() + rgb.tobytes()),
+        "pixel_hash": pixel_hash(rgb),
         "width": rgb.shape[1],
         "height": rgb.shape[0],
         **dict(zip(CROP_COLUMNS, find_crop(whitened), strict=True)),

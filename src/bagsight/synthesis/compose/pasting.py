@@ -44,9 +44,10 @@ class Paster:
 
     def with_pastes(self, window: Window, scan: Path, params: DetectorParams, rng: np.random.Generator) -> Window:
         """It paints in the window's own pixels."""
-        pixels, xyxy, labels, colours = window.pixels, window.xyxy, window.labels, self._colours_of(scan)
+        pixels, xyxy, labels = window.pixels, window.xyxy, window.labels
         for source, count in sorted(params.pastes.items()):
             for paste in self._stock.draw(source, count, rng):
+                colours = self._colours_of(scan)
                 box = _paste(paste, source != REAL, partial(_find_place, pixels, xyxy), pixels, colours, params, rng)
                 if box is None:
                     continue

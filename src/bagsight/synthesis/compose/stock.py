@@ -13,7 +13,7 @@ from ...detector.data.examples import Example
 from ...parallel import in_threads
 from ...sources import MODELLED, REAL
 from ..physics.matter import darkness, to_matter
-from ..sprites import HARMLESS, own_darkness, read_pixels
+from ..sprites import HARMLESS, own_darkness, read_pixels, resized
 
 # A class is pasted more often the more sprites it has, up to this many.
 ENOUGH_SPRITES = 12
@@ -143,8 +143,7 @@ def _to_shape(file: str, zoom: float) -> Shape | None:
     """None where next to nothing is left of it."""
     pixels = read_pixels(file)
     size = np.maximum(np.rint(zoom * np.array(pixels.shape[1::-1])), 2).astype(int).tolist()
-    pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
-    matter = np.pad(to_matter(pixels), [(2, 2), (2, 2), (0, 0)])
+    matter = np.pad(to_matter(resized(pixels, *size)), [(2, 2), (2, 2), (0, 0)])
     dark = darkness(matter)
     solid = dark > min(0.2, dark.max() / 2)
     if solid.sum() < 4:

@@ -12,7 +12,7 @@ from ...sources import MODELLED
 from ..cutouts.alignment import mirrors
 from ..physics.colour_table import ColourTable
 from ..physics.matter import DISPLAY_EXPONENT, darkness, to_matter
-from ..sprites import HARMLESS, Sprite, matter_mask, own_darkness
+from ..sprites import HARMLESS, Sprite, greyed, matter_mask, own_darkness, resized
 from ..thumbnails import SOLID, outline_overlaps, thumbnails
 from .photos import PhotoObject, read_objects
 
@@ -73,8 +73,7 @@ def model_decoys(harmless: list[Sprite], colours: ColourTable, rng: np.random.Ge
     """Harmless cut-outs, put through the same rule. Without them, looking modelled would mean being a threat."""
     for each in harmless:
         if _has_matter(pixels := _resized(each.pixels)):
-            grey = np.repeat(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None], 3, axis=2)
-            matter = model_matter(grey, matter_mask(pixels), rng) * np.float32(STEEL**DISPLAY_EXPONENT)
+            matter = model_matter(greyed(pixels), matter_mask(pixels), rng) * np.float32(STEEL**DISPLAY_EXPONENT)
             yield Sprite(colours.paint(matter), HARMLESS, MODELLED, LENGTH_PX, each.from_scan)
 
 
@@ -111,10 +110,7 @@ def _filled(pixels: np.ndarray) -> np.ndarray:
 
 
 def _resized(pixels: np.ndarray) -> np.ndarray:
-    height = max(round(LENGTH_PX / pixels.shape[1] * len(pixels)), 2)
-    return cv2.resize(
-        pixels, (LENGTH_PX, height), interpolation=cv2.INTER_AREA if pixels.shape[1] > LENGTH_PX else cv2.INTER_LINEAR
-    )
+    return resized(pixels, LENGTH_PX, max(round(LENGTH_PX / pixels.shape[1] * len(pixels)), 2))
 
 
 def _has_matter(pixels: np.ndarray) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pandas as pd
 
@@ -11,7 +10,7 @@ from ...sources import TRANSLATED
 from ..canvas import from_canvas, to_canvas
 from ..cutouts.alignment import mirrors
 from ..physics.colour_table import ColourTable
-from ..sprites import Sprite, slenderness
+from ..sprites import Sprite, greyed, slenderness
 from ..thumbnails import outline_overlaps, thumbnails
 from .cyclegan import Cyclegan
 from .photos import PhotoObject, UnusablePhoto, read_objects
@@ -35,14 +34,10 @@ def prepare_photos(root: Path, photos: pd.DataFrame, reference: RealCutouts) -> 
             raise UnusablePhoto(
                 "its outline is unlike every cut-out's: it shows several objects that touch, or something else"
             )
-        return list(map(_grey, posed)) if are_grey else posed
+        # To come back to a photo's colours, a grey scanner's CycleGAN would have to hide them in the translation.
+        return list(map(greyed, posed)) if are_grey else posed
 
     return read_objects(root, photos, choose)
-
-
-def _grey(pixels: np.ndarray) -> np.ndarray:
-    """For a grey scanner. To come back to a photo's colours, a CycleGAN would have to hide them in the translation."""
-    return cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
 
 
 def _posed_like(reference: RealCutouts, pixels: np.ndarray) -> np.ndarray | None:

@@ -23,6 +23,7 @@ class Version:
     description: str
     tags: dict[str, str]
     created: datetime
+    run_id: str | None
 
     @property
     def uri(self) -> str:
@@ -62,7 +63,9 @@ def get_version(name: str, number: int) -> Version:
 
 def _as_version(found: Any) -> Version:
     created = datetime.fromtimestamp(found.creation_timestamp / 1000, UTC)
-    return Version(found.name, int(found.version), found.description or "", dict(found.tags), created)
+    return Version(
+        found.name, int(found.version), found.description or "", dict(found.tags), created, found.run_id or None
+    )
 
 
 def find_version(name: str, alias: str) -> Version | None:

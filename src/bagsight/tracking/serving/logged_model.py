@@ -26,10 +26,13 @@ class LoggedModel:
         metadata = _metadata(self._model.metadata, uri)
         self.threshold: float = metadata["threshold"]
         self.simulated: bool = metadata["simulated"]
+        self.classes: list[str] = metadata["classes"]
         # One that an earlier release logged does not.
         self.checks_scans = "cannot_clear" in self._model.metadata.get_output_schema().input_names()
 
     def predict(self, image_file: bytes, threshold: float | None = None) -> dict[str, Any]:
+        if threshold is not None and not MIN_SCORE <= threshold <= 1:
+            raise BagsightError(f"The threshold must be between {MIN_SCORE} and 1, not {threshold}.")
         request = pd.DataFrame({"image": [base64.b64encode(image_file).decode()]})
         try:
             return dict(self._model.predict(request, {"threshold": float(threshold or self.threshold)})[0])
@@ -41,6 +44,7 @@ class DownloadedModel:
     """A registered version in a folder, where every process that scores scans can load it."""
 
     def __init__(self, uri: str, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
         try:
             folder = Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
             model = Model.load(folder)
@@ -50,10 +54,11 @@ class DownloadedModel:
         self.threshold: float = metadata["threshold"]
         self.classes: list[str] = metadata["classes"]
         self.detector = SavedDetector(folder, _load_logged)
+        self.simulated: bool = metadata["simulated"]
+        # The weights, the spec and the records of its training.
+        self.files = folder / model.flavors["python_function"]["artifacts"]["detector"]["path"]
         # The scans that it trained and validated on.
-        self.seen = pd.read_parquet(
-            folder / model.flavors["python_function"]["artifacts"]["detector"]["path"] / SEEN_FILE
-        )
+        self.seen = pd.read_parquet(self.files / SEEN_FILE)
 
 
 def _load_logged(folder: Path) -> Detect:

@@ -12,6 +12,7 @@ stages:
     deps:
       - ${data.root}
       - .bagsight/fingerprints/linked-data
+      - .bagsight/fingerprints/model-labelled
       - .bagsight/fingerprints/ingest
     params: [data, classes]
     outs:
@@ -85,9 +86,24 @@ stages:
     plots:
       - plots/find_boxes
 
+  warm_start:
+    cmd: bagsight stage warm_start
+    deps:
+      - outputs/validate
+      - outputs/split
+      - outputs/find_boxes
+      - .bagsight/fingerprints/warm_start
+      - .bagsight/fingerprints/detector.weights
+    params: [warm_start, seed, classes.keep, find_boxes, cutouts, dcgan, cyclegan, synthesis, tune, detector]
+    outs:
+      - outputs/warm_start
+    metrics:
+      - metrics/warm_start.json: {cache: false}
+
   cutouts:
     cmd: bagsight stage cutouts
     deps:
+      - outputs/warm_start
       - outputs/validate
       - outputs/split
       - outputs/find_boxes
@@ -116,6 +132,7 @@ stages:
       deps:
         - outputs/cutouts
         - outputs/feature_network
+        - outputs/warm_start
         - .bagsight/fingerprints/dcgan
       params: [seed, dcgan, quality]
       outs:
@@ -134,6 +151,7 @@ stages:
         - outputs/split
         - outputs/cutouts
         - outputs/feature_network
+        - outputs/warm_start
         - .bagsight/fingerprints/cyclegan
       params: [seed, cyclegan, quality]
       outs:
@@ -240,9 +258,10 @@ stages:
       - outputs/cyclegan
       - outputs/plant
       - outputs/find_boxes
+      - outputs/warm_start
       - .bagsight/fingerprints/tune
       - .bagsight/fingerprints/detector.weights
-    params: [seed, tune, detector, threshold, planting.aim, classes.keep]
+    params: [seed, tune, detector, planting.aim, classes.keep]
     outs:
       - outputs/tune
     metrics:
@@ -262,9 +281,10 @@ stages:
       - outputs/dcgan
       - outputs/cyclegan
       - outputs/find_boxes
+      - outputs/warm_start
       - .bagsight/fingerprints/train
       - .bagsight/fingerprints/detector.weights
-    params: [seed, detector, classes.keep]
+    params: [seed, classes.keep, find_boxes, cutouts, dcgan, cyclegan, synthesis, tune, detector]
     outs:
       - outputs/train
     metrics:
@@ -308,6 +328,9 @@ stages:
       - outputs/split
       - outputs/plant
       - outputs/inspect/summary.json
+      - outputs/cutouts
+      - outputs/dcgan
+      - outputs/cyclegan
       - .bagsight/fingerprints/promote
     params: [gate, threshold]
     outs:
@@ -322,6 +345,7 @@ stages:
       - outputs/evaluate
       - outputs/compile
       - metrics/train.json
+      - metrics/warm_start.json
       - outputs/tune
       - metrics/tune.json
       - outputs/synthesize

@@ -6,7 +6,7 @@ more and better threats to train on, round by round.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -33,8 +33,7 @@ MAX_TRAINING_PATCHES = 300
 
 
 class SegmenterTraining:
-    def __init__(self, patches: list[Patch], bags: Iterable[np.ndarray], params: CutoutParams, seed: int) -> None:
-        """`bags` are whitened training scans, to project into."""
+    def __init__(self, patches: list[Patch], params: CutoutParams, seed: int) -> None:
         torch.manual_seed(seed)
         self._steps, self._rng = params.segmenter_steps, np.random.default_rng(seed)
         labels = sorted({patch.label for patch in patches})
@@ -42,9 +41,14 @@ class SegmenterTraining:
         # All work is done at about the network's resolution, whatever the scanner's.
         usual_px = np.median([(patch.xyxy[2:] - patch.xyxy[:2]).max() for patch in patches])
         self._zoom = min(float(params.segmenter_px / usual_px), 1.0)
-        self._backgrounds = [Background(shrunk(to_matter(whitened), self._zoom)) for whitened in bags]
+        self._backgrounds: list[Background] = []
         self._shapes = self._choose_shapes(by_threshold, TRAINING_SHARES[0])
         self.segmenter = Segmenter(sorted(self._shapes), params.segmenter_px, params.segmenter_channels, self._zoom)
+
+    def add_background(self, whitened: np.ndarray) -> np.ndarray:
+        """A training scan to project into. It is handed on."""
+        self._backgrounds.append(Background(shrunk(to_matter(whitened), self._zoom)))
+        return whitened
 
     def steps(self) -> Steps:
         """There are none if no box holds anything to train on."""

@@ -1,0 +1,1 @@
+from .tasks.loading import load as load

@@ -1,0 +1,71 @@
+"""What tells a version from the champion before it: its scans, its params and its figures."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...evaluation.comparison import FPR, MAP50, STRAY, TPR
+from ...evaluation.verdict import Verdict
+from ...params.keys import by_key
+from ...params.sections import Params
+from ..runs import PARAMS_ARTIFACT, Run
+from ..serving.logged_model import DownloadedModel
+from .versions import Version
+
+MOST_PARAMS = 12
+# They bear on no model.
+UNTOLD = ("compute.", "data.root", "format")
+
+
+@dataclass(frozen=True)
+class Changes:
+    champion: int
+    # Of the training and validation scans.
+    new_scans: int
+    relabelled_scans: int
+    # Each key's value before and now. None if the champion's params are lost.
+    params: dict[str, tuple[Any, Any]] | None
+
+    def in_brief(self) -> str:
+        parts = [f"{key.rpartition('.')[2]} {_spelt(now)}" for key, (_, now) in (self.params or {}).items()][:2]
+        if self.params and "preset" in self.params:
+            parts = [f"preset {self.params['preset'][1]}"]
+        parts += [f"+{self.new_scans:,} scans"] * bool(self.new_scans)
+        parts += [f"{self.relabelled_scans:,} relabelled"] * bool(self.relabelled_scans)
+        return ", ".join(parts) or "same scans and params"
+
+    def describe(self, verdict: Verdict) -> str:
+        params = [f"{key} from {_spelt(was)} to {_spelt(now)}" for key, (was, now) in (self.params or {}).items()]
+        params[MOST_PARAMS:] = [f"{len(params) - MOST_PARAMS} more"] * (len(params) > MOST_PARAMS)
+        figures = [
+            f"{each.figure} from {each.champion:.3f} to {each.candidate:.3f}"
+            for each in verdict.comparison
+            if each.figure in (MAP50, TPR, FPR, STRAY)
+        ]
+        return (
+            f"Since version {self.champion}:\n"
+            f"- Scans: {self.new_scans:,} new for training and validation, {self.relabelled_scans:,} relabelled.\n"
+            f"- Params: {'not known' if self.params is None else '; '.join(params) or 'the same'}.\n"
+            f"- On the same test scans: {'; '.join(figures) or 'not compared'}."
+        )
+
+
+def find_changes(champion: Version, seen: pd.DataFrame, params: Params, scratch: Path) -> Changes:
+    its_seen = DownloadedModel(champion.uri, scratch).seen
+    is_new = ~seen.pixel_hash.isin(its_seen.pixel_hash)
+    # The record of release 0.1.0 has no boxes.
+    both = seen.merge(its_seen, on=["pixel_hash", "split"], suffixes=("", "_before"))
+    relabelled = both.boxes_hash != both.get("boxes_hash_before", both.boxes_hash)
+    earlier, changed = champion.run_id and Run(champion.run_id).read_json(PARAMS_ARTIFACT), None
+    if earlier:
+        before, now = by_key(earlier), by_key(params.model_dump(mode="json"))
+        told = [key for key in now if key in before and not key.startswith(UNTOLD)]
+        changed = {key: (before[key], now[key]) for key in told if before[key] != now[key]}
+    return Changes(champion.number, seen.pixel_hash[is_new].nunique(), int(relabelled.sum()), changed)
+
+
+def _spelt(value: Any) -> str:
+    return json.dumps(value).replace('"', "")
