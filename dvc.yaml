@@ -180,7 +180,7 @@ stages:
       - outputs/split
       - outputs/cutouts
       - .bagsight/fingerprints/photos
-    params: [seed, classes.keep]
+    params: [seed, classes.keep, detector.pastes]
     outs:
       - outputs/photos
     metrics:

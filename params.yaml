@@ -175,6 +175,7 @@ detector:
   mixup_share: 0.2  # of the scans get another scan's threat laid over them
   pastes: {real: 1.0, modelled: 1.0} # threats that are pasted into a window, by source, with as many harmless objects
   closing_share: 0.25 # of the steps, at the end: only quarter turns, and half the overlays
+  familiar_scans: 1000 # training scans from which it learns which scans it cannot clear
 
 # Only for data that has class folders and no box.
 find_boxes:

@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import pandas as pd
+from scipy.spatial.distance import cdist
 
 from bagsight.detector.batch_inference import SavedDetector
 from bagsight.detector.data.windows import multiplied
@@ -36,7 +36,7 @@ from bagsight.synthesis.sprites import load_sprites
 from bagsight.workspace.layout import CUTOUTS, EVALUATED, MODEL
 from bagsight.workspace.manifests import stage_manifest
 
-PASTES, SHOWN, MARGIN_PX = 300, 50, 40
+PASTES, SHOWN, MARGIN_PX = 600, 50, 40
 PROJECTIONS = {
     "bagsight's projection": project,
     "Plain multiplication": lambda behind, matter, colours, _: multiplied(behind, colours.paint(matter)),
@@ -44,15 +44,15 @@ PROJECTIONS = {
 
 
 def on_orange(whitened, mask):
-    """The object's mean colour, if most of what lies around it is orange."""
+    """The object's mean colour and that of its surroundings, if those are mostly orange."""
     around, core = whitened[grown(mask, 12) & ~grown(mask, 5)].astype(int), ~grown(~mask, 2)
     is_orange = (around[:, 0] > around[:, 1] + 10) & (around[:, 0] > around[:, 2] + 50)
-    return whitened[core].mean(axis=0) if core.any() and is_orange.mean() > 0.5 else None
+    return (whitened[core].mean(axis=0), around.mean(axis=0)) if core.any() and is_orange.mean() > 0.5 else None
 
 
 def pastes(manifest, classes, colours):
-    """Training cut-outs in validation bags: each one's label, its scan and its mask."""
-    rng, bags = np.random.default_rng(0), backgrounds_by_bag(manifest.of_split("val"))
+    """Training cut-outs in the validation split's threat scans, which the real threats' scanners took."""
+    rng, bags = np.random.default_rng(0), backgrounds_by_bag(manifest.of_split("val").boxed_threats())
     sprites = [sprite for label in classes for sprite in load_sprites(CUTOUTS, label)]
     for number in range(PASTES):
         sprite, background = sprites[rng.integers(len(sprites))], bags[number % len(bags)][0]
@@ -65,11 +65,16 @@ def pastes(manifest, classes, colours):
 
 def compare_colours(manifest, pasted):
     patches = read_patches(manifest, boxes_with_scans(manifest).dropna(subset="mask"))
-    objects = [("real", each.label, each.whitened, each.mask) for each in patches]
-    objects += [("pasted", *each) for each in pasted]
-    rows = [(label, kind, *rgb) for kind, label, *picture in objects if (rgb := on_orange(*picture)) is not None]
-    by_kind = pd.DataFrame(rows, columns=["label", "kind", "red", "green", "blue"]).groupby(["label", "kind"])
-    print(by_kind.mean().round().assign(objects=by_kind.size()))
+    for label in sorted({label for label, *_ in pasted}):
+        real, ours = (
+            np.array([found for name, *picture in objects if name == label and (found := on_orange(*picture))])
+            for objects in ([(each.label, each.whitened, each.mask) for each in patches], pasted)
+        )
+        if len(real) and len(ours):
+            # Darker surroundings make a darker object, so each real threat gets the paste whose own are most alike.
+            alike = ours[cdist(real[:, 1], ours[:, 1]).argmin(axis=1)]
+            means = (each[:, 0].mean(axis=0).round() for each in (real, alike))
+            print(f"{label}, {len(real)} real and {len(ours)} pasted on orange: RGB {next(means)} and {next(means)}")
 
 
 def compare_plants(test, params, colours):

@@ -13,4 +13,4 @@ def test_doubt_comes_first_each_bag_once_and_a_labelled_bag_last():
     rows += [("odd", "cannot-clear:unfamiliar", 1.0, *BOX), ("blank", "cannot-clear:blank", 1.0, *BOX)]
     queue = labelling_queue(pd.DataFrame(bags.items(), columns=["path", "group"]), detections_of(rows), {"e"})
     assert queue.path.tolist() == ["odd", "unsure", "sure", "blank", "empty", "known"]
-    assert queue.reason.iloc[1] == "the model is unsure whether there is a gun (0.50)"
+    assert queue.reason.iloc[1] == "the model is unsure of a detection: gun, 0.50"

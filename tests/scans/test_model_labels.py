@@ -61,14 +61,14 @@ def test_only_a_correction_takes_the_mark_away_whatever_the_name_and_format(draf
     assert marked(tmp_path / "back", records=[record]) == ["renamed.png"] * is_marked
 
 
-def test_an_empty_file_from_a_tool_is_the_models_word_and_a_benign_folder_a_persons(drafted):
+def test_an_empty_file_from_a_tool_is_no_evidence_for_a_scan_that_a_model_left_and_a_benign_folder_is(drafted):
     out = written(drafted, "yolo")
     write(out / "labels/train/empty.txt", "")
-    assert "empty.png" in marked(out)
+    assert statuses(read(out))["images/train/empty.png"] == "unlabelled"
     (out / "labels/train/empty.txt").unlink()
     (out / "benign").mkdir()
     (out / "images/train/empty.png").rename(out / "benign/empty.png")
-    assert "empty.png" not in marked(out)
+    assert "empty.png" not in marked(out) and statuses(read(out))["benign/empty.png"] == "benign"
 
 
 def test_label_studios_predictions_are_marked_without_the_record_and_yield_to_an_annotation(drafted):

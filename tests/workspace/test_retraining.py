@@ -132,6 +132,19 @@ def test_a_batch_pushed_in_one_clone_becomes_the_served_champion_from_another(tm
     assert git(tmp_path / "origin.git", "log", "-1", "--format=%s") == "Retrain"
     git(runner, "checkout", ".")
 
+    add_batch(desk, simulated_set(tmp_path / "more", threats=6, benign=2, seed=2))
+    publish(desk)
+    git(tmp_path, "clone", "origin.git", "fresh")
+    sign(tmp_path / "fresh")
+    code, summary = retrain(tmp_path / "fresh", "--commit", MLFLOW_TRACKING_URI=store)
+    assert code == 0, summary
+    git(desk, "pull")
+    dvc(desk, "pull")
+    assert "goes on from version 1" in json.loads((desk / "metrics/warm_start.json").read_text())["reason"]
+    start, first = desk / "outputs/warm_start/weights.safetensors", runner / "outputs/train/weights.safetensors"
+    assert start.read_bytes() == first.read_bytes()
+    aliases = client.get_registered_model("bagsight").aliases
+
     with mock.patch("bagsight.simulation.recipe.COUNT_SHARES", [0, 0, 0, 0, 1]):
         add_batch(desk, simulated_set(tmp_path / "tuesday", threats=25, benign=0, seed=1))
     publish(desk)
@@ -139,7 +152,7 @@ def test_a_batch_pushed_in_one_clone_becomes_the_served_champion_from_another(tm
     code, summary = retrain(runner, "--commit", **servers)
     assert code != 0 and "Retraining stopped" in summary
     assert "Validation failed" in summary and "threats per scan" in summary
-    assert client.get_registered_model("bagsight").aliases == {"champion": "1", "candidate": "1"}
+    assert client.get_registered_model("bagsight").aliases == aliases and aliases["candidate"] == "2"
 
 
 def test_a_run_whose_time_runs_out_keeps_its_finished_stages(tmp_path):

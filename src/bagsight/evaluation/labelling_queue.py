@@ -8,6 +8,8 @@ from .measures.cannot_clear import is_reason, reasons_in
 # Of a scan's worth: in bits, as a detection with a score of a half is worth one.
 UNFAMILIAR_WORTH = 2.0
 MOST_DOUBTS = 5
+UNSURE = (0.1, 0.9)
+NOTHING = "the model finds next to nothing in it"
 
 
 def labelling_queue(scans: pd.DataFrame, detections: pd.DataFrame, known_bags: set[str]) -> pd.DataFrame:
@@ -20,12 +22,9 @@ def labelling_queue(scans: pd.DataFrame, detections: pd.DataFrame, known_bags: s
     found = found.assign(doubt=-(score * np.log2(score) + (1 - score) * np.log2(1 - score)))
     doubts = found.sort_values("doubt", ascending=False).groupby("path").head(MOST_DOUBTS)
     worst = doubts.drop_duplicates("path")
-    said = {
-        path: f"the model is {'unsure' if doubt > 0.5 else 'fairly sure'} whether there is a {label} ({value:.2f})"
-        for path, label, value, doubt in zip(worst.path, worst.label, worst.score, worst.doubt, strict=True)
-    }
+    said = dict(zip(worst.path, map(_reason, worst.label, worst.score), strict=True))
     queue = scans[["path", "group"]].assign(
-        reason=scans.path.map(said).fillna("the model finds nothing in it").astype("str"),
+        reason=scans.path.map(said).fillna(NOTHING).astype("str"),
         worth=scans.path.map(doubts.groupby("path").doubt.sum()).astype(float).fillna(0),
     )
     unfamiliar, blank = (queue.path.isin(reasons.path[reasons.reason == each]) for each in ("unfamiliar", "blank"))
@@ -35,3 +34,9 @@ def labelling_queue(scans: pd.DataFrame, detections: pd.DataFrame, known_bags: s
     queue.loc[known := queue.group.isin(known_bags), "reason"] = "another scan of its bag has labels already"
     queue = queue.assign(known=known).sort_values(["known", "worth", "path"], ascending=[True, False, True])
     return queue.drop_duplicates("group")[["path", "reason", "worth"]].round(3)
+
+
+def _reason(label: str, score: float) -> str:
+    if score < UNSURE[0]:
+        return NOTHING
+    return f"the model is {'sure' if score > UNSURE[1] else 'unsure'} of a detection: {label}, {score:.2f}"

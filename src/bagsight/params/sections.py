@@ -299,6 +299,7 @@ class DetectorParams(Section):
     )
     closing_share: Share = param(0.25, "of the steps, at the end: only quarter turns, and half the overlays")
     mining_rounds: Count = param(3, "how often training looks for its false alarms, to learn from them")
+    familiar_scans: int = param(1000, "training scans from which it learns which scans it cannot clear", ge=50)
     validations: PositiveInt = param(1, "checkpoints that validation chooses from")
 
     @property

@@ -68,14 +68,17 @@ def label_scan(root: Path, scan: PurePosixPath, width: int, height: int, label_s
     # A converter writes an empty YOLO file for each of SIXray's P scans that has no box.
     if has_positive_name(scan):
         return Labelling(UNLABELLED, problems=[Problem(str(scan), "a P scan without a box: unlabelled, not benign")])
-    if has_negative_name(scan) or any(annotation.says_benign for annotation in annotations):
+    # A labelling tool writes an empty YOLO file also where nobody has looked at what a model left without boxes.
+    is_draft = [] in label_sources.drafts
+    vouched = (each.says_benign and not (is_draft and each.source.suffix.lower() == ".txt") for each in annotations)
+    if has_negative_name(scan) or any(vouched):
         return Labelling(BENIGN, boxed=True)
     return Labelling(UNLABELLED, may_be_benign=not folder.may_hold_threats)
 
 
 def is_uncorrected(labelling: Labelling, label_sources: LabelSources) -> bool:
-    """Whether the scan's labels are still a model's. To put a scan into a folder is a person's word."""
-    if not labelling.boxes and (label_sources.folder.benign or label_sources.folder.label):
+    """Whether the scan's labels are still a model's. A model gives boxes, and never a status without any."""
+    if not labelling.boxes and labelling.status != UNLABELLED:
         return False
     boxes: list[Box] = [(box["label"], [box[edge] for edge in XYXY]) for box in labelling.boxes]
     by_model = any(annotation.by_model for annotation in label_sources.annotations)

@@ -4,9 +4,11 @@ from ..files import write_csv
 from ..params.sections import Params
 from ..progress import say
 from ..scans.pixels.drawing import grid
+from ..sources import MODELLED
 from ..synthesis.generators.modelling import MODELS_PER_OBJECT, model_photos
 from ..synthesis.physics.colour_table import load_colour_table
 from ..synthesis.sprites import HARMLESS, load_sprites, save_sprites
+from ..training.skipping import skip
 from ..workspace.layout import CUTOUTS
 from ..workspace.manifests import stage_manifest
 from ..workspace.notices import save_notice
@@ -16,6 +18,8 @@ SHOWN = 48
 
 
 def run(params: Params) -> None:
+    if not params.detector.pastes.get(MODELLED):
+        return skip("photos", "modelled threats", "detector.pastes has none")
     manifest = stage_manifest("split", params)
     cutouts = [sprite for label in manifest.photos.label.unique() for sprite in load_sprites(CUTOUTS, label)]
     cutouts += load_sprites(CUTOUTS / HARMLESS, HARMLESS) if len(manifest.photos) else []
@@ -35,4 +39,4 @@ def run(params: Params) -> None:
             summary = "No modelled threats: the data has no usable photos in Camera/<class>/."
             save_notice(summary, out.plots / "skipped.png")
         out.metrics = {"photos": len(manifest.photos), "objects": {label: len(own) for label, own in objects.items()}}
-    say(summary)
+    return say(summary)

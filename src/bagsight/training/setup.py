@@ -40,7 +40,7 @@ class TrainingSetup(Trainer):
             synthetic = synthetic.where(~synthetic.scans.path.isin(boxes.path[boxes.source != boxes.source_wanted]))
         recipe = fit_to_scanner(train, params.detector, params.compute.training_processes)
         say(describe_scale(train, params.detector, recipe))
-        learnt = {"simulated": train.simulated, "familiar": learn_familiar(train)}
+        learnt = {"simulated": train.simulated, "familiar": learn_familiar(train, recipe.familiar_scans)}
         spec = new_spec(params.classes.keep, recipe.model_dump(), **learnt)
         pools = training_pools(train, pd.read_parquet(OUTLINES), synthetic)
         scans = PreparedScans(spec, params.compute.cache_gb)

@@ -31,9 +31,9 @@ def caveats(manifest: Manifest, evaluation: Evaluation) -> list[str]:
     found: list[str] = read_json(OUTPUTS / "inspect" / "summary.json")["caveats"]
     # Inspection's one caveat is that the benign scans look unlike the threat scans.
     found += false_alarm_caveats(evaluation.measures, looks_differ=bool(found))
-    if not manifest.has_boxes:
+    if not manifest.where(~manifest.model_labelled).has_boxes:
         found.append(
-            "No box was checked: the data has none, and the detector has learnt from model-labelled ones. "
+            "No box was checked: no person has drawn any, and the detector has learnt from model-labelled ones. "
             "`bagsight export` writes those out for correction."
         )
     if leak := int(leaked(manifest.scans, manifest.scans.split).sum()):

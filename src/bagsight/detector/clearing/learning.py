@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from ...errors import BagsightError
 from ...parallel import map_in_threads
+from ...params.sections import DetectorParams
 from ...scans.boxes import XYXY
 from ...scans.manifest import Manifest
 from ...scans.pixels.crop import find_contents, whiten
@@ -24,7 +25,6 @@ from .opacity import Opacity
 from .reasons import is_blank
 from .traits import TOLERANCES, Traits, measure_traits
 
-MAX_SCANS = 1000
 FOLDS = 3
 # Of ordinary scans, the share that each check may flag. They are the price of the checks, as they count as alarms.
 OPAQUE_SHARE, LEVEL_SHARE, LOOK_SHARE, GRAIN_SHARE = 0.004, 0.002, 0.002, 0.001
@@ -53,11 +53,11 @@ class _Lesson:
     opaque: list[list[bool]]
 
 
-def learn_familiar(train: Manifest) -> Familiar:
+def learn_familiar(train: Manifest, most_scans: int = DetectorParams().familiar_scans) -> Familiar:
     sides = np.sort(train.boxes[XYXY[2:]].to_numpy() - train.boxes[XYXY[:2]].to_numpy(), axis=1)
     width, area = np.quantile([sides[:, 0], sides.prod(axis=1)], SMALL_THREAT, axis=1).round().tolist()
     opacity = Opacity(OPAQUE_LEVELS[0], width, FILLED * area)
-    scans = _sample(train.scans)
+    scans = _shuffled(train.scans).head(most_scans)
 
     def study(row: int) -> _Lesson | None:
         return _study(read_image(train.root / scans.path.iloc[row]), opacity, row)
@@ -79,10 +79,10 @@ def learn_familiar(train: Manifest) -> Familiar:
     return Familiar(float(sides.max().round()), opacity, lowest, highest, looks, look_limit, swap_limit, grain)
 
 
-def _sample(scans: pd.DataFrame) -> pd.DataFrame:
+def _shuffled(scans: pd.DataFrame) -> pd.DataFrame:
     """At random, but no bag twice before each has had its turn."""
     shuffled = scans.sample(frac=1, random_state=0)
-    return shuffled.iloc[np.argsort(shuffled.groupby("group").cumcount().to_numpy(), kind="stable")[:MAX_SCANS]]
+    return shuffled.iloc[np.argsort(shuffled.groupby("group").cumcount().to_numpy(), kind="stable")]
 
 
 def _study(rgb: np.ndarray, opacity: Opacity, number: int) -> _Lesson | None:

@@ -11,5 +11,10 @@ planting:
 detector:
   threat_px: 90
   window_px: 256
-  steps: 600
-  mining_rounds: 0
+  steps: 400
+  learning_rate: 0.002
+  overlay_share: 0.2
+  mixup_share: 0.1
+  pastes: {real: 0.5}
+  mining_rounds: 1
+  familiar_scans: 250
