@@ -5,9 +5,9 @@ import pytest
 from builders import snapshot, write
 from PIL import Image
 
-from bagsight.cli import detection
 from bagsight.scans.detections import CANNOT_CLEAR, Detections
 from bagsight.scans.pixels.decoding import decode_image
+from bagsight.tasks import loading
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def scans(tmp_path, monkeypatch):
         decode_image(data)
         return Detections.from_rows([(CANNOT_CLEAR + "opaque", 1.0, [1, 2, 30, 40])]).as_prediction(0.5)
 
-    monkeypatch.setattr(detection, "_load_model", lambda _: SimpleNamespace(predict=predict))
+    monkeypatch.setattr(loading, "load_logged", lambda _: SimpleNamespace(predict=predict))
     (tmp_path / "scans").mkdir()
     save(tmp_path / "scans/a.png", "PNG")
     return tmp_path / "scans"

@@ -6,8 +6,7 @@ from ..detector.runtimes.onnx_export import CODE_FOLDER, export_onnx
 from ..detector.spec import read_spec
 from ..errors import BagsightError
 from ..files import write_text
-from ..report.pages import render
-from ..scans.detections import raised
+from ..report.card import write_card
 from ..user_folders import filling_empty
 from .loading import downloaded, find_model, version_at
 
@@ -25,9 +24,6 @@ def export_model(uri: str | None, out: Path) -> str:
             )
         export_onnx(model.files, spec, folder)
         name = f"{version.name}, version {version.number}" if version else "A threat detector"
-        thresholds = {label: raised(spec.threshold, 1 / spec.class_odds.get(label, 1)) for label in spec.classes}
-        facts = {"name": name, "spec": spec, "thresholds": thresholds, "description": version and version.description}
-        write_text(folder / "README.md", render("card.md", code=CODE_FOLDER, **facts))
-        write_text(folder / "example.py", render("example.txt", code=CODE_FOLDER))
+        write_card(name, spec, version.description if version else None, CODE_FOLDER, folder)
         write_text(folder / "requirements.txt", "\n".join(REQUIREMENTS) + "\n")
     return uri

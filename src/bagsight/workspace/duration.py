@@ -67,7 +67,7 @@ def describe_time_left(stage: str, params: Params) -> str | None:
     if stage == "group" and WARM_START.exists():
         return None  # Whether it starts warm is not known yet.
     scans = sum(ingested["scans"].values())
-    warm = read_warm_start() if WARM_START.exists() else None
+    warm = read_warm_start()
     parts = seconds_by_part(params, Pace(**read_json(PACE) | {"scans": scans}), warm.steps_share if warm else None)
     return f"This run has about {_spelt(sum(parts[each] for each in PARTS[PARTS.index(stage) :]))} left."
 

@@ -51,7 +51,8 @@ def read_training_record(folder: Path) -> TrainingRecord | None:
 
 
 def read_warm_start() -> WarmStart | None:
-    plan = read_json(WARM_START / PLAN_FILE)
+    """None for a cold start."""
+    plan = (WARM_START / PLAN_FILE).exists() and read_json(WARM_START / PLAN_FILE)
     return WarmStart(**plan) if plan else None
 
 

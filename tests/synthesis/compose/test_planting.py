@@ -13,6 +13,7 @@ from bagsight.evaluation.held_out import HeldOut, HeldOutDetections
 from bagsight.evaluation.measures.breakdowns import by_likeness
 from bagsight.evaluation.shipped import Shipped
 from bagsight.evaluation.verdict import Verdict
+from bagsight.evaluation.targets import OperatingPoint
 from bagsight.report.run import RunRecord, write_run_report
 from bagsight.scans.boxes import XYXY, touching
 from bagsight.scans.manifest import load_manifest

@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import openvino
+import openvino.opset13
 
 from ...cores import own_cores
 from ...scans.detections import Detections
@@ -18,6 +19,13 @@ from ..spec import PAD_TO_PX, DetectorSpec
 
 def cpu_has_bfloat16() -> bool:
     return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def set_up_bindings() -> None:
+    """OpenVINO's bindings set themselves up in their first call, and deadlock if two threads make it at once."""
+    values = openvino.opset13.parameter([1], np.float32)
+    compiled = openvino.Core().compile_model(openvino.Model([openvino.opset13.relu(values)], [values]), "CPU")
+    _as_graph(compiled)(np.zeros(1, np.float32))
 
 
 class OpenvinoRuntime:
@@ -46,7 +54,7 @@ class _Lane:
         core = openvino.Core()
         graphs = {file.stem: _as_graph(core.compile_model(file, "CPU", settings)) for file in folder.glob("*.xml")}
         self._detect, self._queue = partial(detect_with_graphs, graphs, spec=spec), ThreadPoolExecutor(1)
-        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
+        # As in `set_up_bindings`, and so that no request waits for the first kernels.
         self._detect(np.zeros((2 * PAD_TO_PX, 2 * PAD_TO_PX, 3), np.uint8))
 
     def start(self, pixels: np.ndarray) -> Future[Detections]:

@@ -1,6 +1,7 @@
 """Run a logged model with its own code and threshold, as the server does."""
 
 import base64
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ class LoggedModel:
         self.classes: list[str] = metadata["classes"]
         # One that an earlier release logged does not.
         self.checks_scans = "cannot_clear" in self._model.metadata.get_output_schema().input_names()
+        if not self.checks_scans and "openvino" in sys.modules:
+            # That release's code makes its first calls in several threads.
+            from ...detector.runtimes.openvino_runtime import set_up_bindings
+
+            set_up_bindings()
 
     def predict(self, image_file: bytes, threshold: float | None = None) -> dict[str, Any]:
         if threshold is not None and not MIN_SCORE <= threshold <= 1:
