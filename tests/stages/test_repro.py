@@ -54,7 +54,7 @@ def test_runs_have_telling_names_their_lineage_and_their_curves(trained):
     assert {"untranslated.kid", "tinted.kid"} <= set(runs["cyclegan-gun"].data.metrics)
     assert 0 < runs["cutouts"].data.metrics["mask_iou"] < 1
     train = next(
-        run for name, run in runs.items() if re.fullmatch(r"train-v1 mAP 0\.\d\d TPR \d+% FPR \d+% promoted", name)
+        run for name, run in runs.items() if re.fullmatch(r"train-v1 promoted mAP 0\.\d\d TPR \d+% FPR \d+%", name)
     )
     assert len(train.data.metrics) <= 20
     assert "test/results.json" in [each.path for each in trained.client.list_artifacts(train.info.run_id, "test")]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -49,8 +50,8 @@ def test_a_version_and_its_run_say_what_has_changed(retrained):
     assert version.description.startswith("Since version 1:\n- Scans: ")
     assert "- Params: the same." in version.description and "mAP50 from" in version.description
     run = retrained.client.get_run(version.run_id)
-    assert run.info.run_name.startswith("train-v2 mAP ")
-    assert run.inputs.dataset_inputs[0].dataset.name.startswith("+")
+    assert run.info.run_name.startswith(f"train-v2 {version.tags['verdict']} mAP ")
+    assert re.fullmatch(r"mAP [+-]0\.\d\d FPR [+-]\d+%: \+\d+ scans", run.inputs.dataset_inputs[0].dataset.name)
     names = [each.info.run_name for each in retrained.runs()]
     assert len(names) == len(set(names))
 

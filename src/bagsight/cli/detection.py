@@ -89,5 +89,5 @@ def evaluate(
     refuse_writing_into_data(out, data)
     acceptance = evaluate_folder(data, out, model, skip_unreadable)
     print(json.dumps(acceptance.as_json()) if as_json else describe_measures(acceptance.measures))
-    say(f"{len(acceptance.seen):,} scans show a bag that the model has seen, and are left out.")
+    say(f"Left out, since the model has seen their bags: {len(acceptance.seen):,} scan(s).")
     say(f"The report is {out / REPORT}")

@@ -58,6 +58,6 @@ def _suspects(found: pd.DataFrame, boxes: pd.DataFrame, ignored: np.ndarray, is_
             reason = f"wrong class: the box labelled {boxes.label.iloc[box]} looks like {row.label}"
             yield Suspect(reason, row.score - support[box], *seen)
         elif is_benign:
-            yield Suspect(f"threat in a benign scan: it seems to hold {row.label}", row.score, *seen)
+            yield Suspect(f"threat in a benign scan: something looks like {row.label}", row.score, *seen)
         else:
-            yield Suspect(f"missing box: {row.label} seems to have none", row.score * (1 - nested[index] / 2), *seen)
+            yield Suspect(f"missing box: something looks like {row.label}", row.score * (1 - nested[index] / 2), *seen)

@@ -80,7 +80,8 @@ def _describe(
     description = "\n".join([f"{changes.describe(verdict)}\n", *lines] if changes else lines)
     annotate(version, tags, description)
 
+    # MLflow's table cuts the name short, so its column Dataset says how the model differs, and why.
     shown = {"map50": "mAP {:.2f}", "tpr": "TPR {:.0%}", "fpr": "FPR {:.0%}"}
-    name = " ".join(text.format(figures[key]) for key, text in shown.items() if key in figures)
-    news = changes.in_brief() if changes else f"{len(manifest.scans):,} scans"
-    run.describe(f"train-v{version.number} {name} {verdict.verdict}", description, news, manifest.data_hash())
+    reached = " ".join(text.format(figures[key]) for key, text in shown.items() if key in figures)
+    news = changes.in_brief(verdict) if changes else f"{reached}: first"
+    run.describe(f"train-v{version.number} {verdict.verdict} {reached}", description, news, manifest.data_hash()[:6])

@@ -24,6 +24,7 @@ from .store.connection import open_experiment
 
 WEIGHTS_TAG, MODEL_TAG, ERROR_TAG = "weights_hash", "model_hash", "error"
 PARAMS_ARTIFACT = "params.json"
+MAX_DATASET_NAME = 200
 
 
 class Run:
@@ -54,13 +55,13 @@ class Run:
     def has_artifact(self, name: str) -> bool:
         return name in [each.path for each in mlflow.MlflowClient().list_artifacts(self.id)]
 
-    def describe(self, name: str, description: str, data: str, data_hash: str) -> None:
+    def describe(self, name: str, description: str, data: str, digest: str) -> None:
         """With what MLflow's table of runs shows by default: the name, and a data set."""
         client = mlflow.MlflowClient()
         client.update_run(self.id, name=name)
         self.set_tag("mlflow.note.content", description)
         if not ((inputs := client.get_run(self.id).inputs) and inputs.dataset_inputs):
-            client.log_inputs(self.id, [DatasetInput(Dataset(data, data_hash, "code", "{}"))])
+            client.log_inputs(self.id, [DatasetInput(Dataset(data[:MAX_DATASET_NAME], digest, "code", "{}"))])
 
     def download(self, name: str, folder: Path) -> None:
         mlflow.artifacts.download_artifacts(run_id=self.id, artifact_path=name, dst_path=str(folder))

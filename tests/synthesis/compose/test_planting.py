@@ -12,8 +12,8 @@ from bagsight.evaluation.floors import unchecked_floors
 from bagsight.evaluation.held_out import HeldOut, HeldOutDetections
 from bagsight.evaluation.measures.breakdowns import by_likeness
 from bagsight.evaluation.shipped import Shipped
-from bagsight.evaluation.verdict import Verdict
 from bagsight.evaluation.targets import OperatingPoint
+from bagsight.evaluation.verdict import Verdict
 from bagsight.report.run import RunRecord, write_run_report
 from bagsight.scans.boxes import XYXY, touching
 from bagsight.scans.manifest import load_manifest
@@ -67,9 +67,8 @@ def test_a_split_without_cut_outs_still_gets_a_verdict_and_a_report_whose_names_
     assert evaluation.as_json()["planted"]["located"] is None
     assert "no threat could be planted" in unchecked_floors(Shipped(held_out, findings, ["gun"]))[-1]
 
-    record = RunRecord(
-        by_likeness(evaluation.measures.matches, pd.Series(0.5, split.scans.path)), "", None, {}, [], {}, {}, ""
-    )
+    likeness = by_likeness(evaluation.measures.matches, pd.Series(0.5, split.scans.path))
+    record = RunRecord(likeness, OperatingPoint(0.5, {}, []), "", None, {}, [], {}, {}, "")
     verdict = Verdict("bagsight", 1, None, "refused", [HOSTILE], passed=False)
     write_run_report(verdict, split, evaluation, record, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()

@@ -29,13 +29,17 @@ class Changes:
     # Each key's value before and now. None if the champion's params are lost.
     params: dict[str, tuple[Any, Any]] | None
 
-    def in_brief(self) -> str:
+    def in_brief(self, verdict: Verdict) -> str:
+        """The differences on the same test scans, and their causes."""
+        shown = {MAP50: "mAP {:+.2f}", FPR: "FPR {:+.0%}"}
+        gains = {each.figure: each.candidate - each.champion for each in verdict.comparison}
+        differences = " ".join(text.format(gains[figure]) for figure, text in shown.items() if figure in gains)
         parts = [f"{key.rpartition('.')[2]} {_spelt(now)}" for key, (_, now) in (self.params or {}).items()][:2]
         if self.params and "preset" in self.params:
             parts = [f"preset {self.params['preset'][1]}"]
         parts += [f"+{self.new_scans:,} scans"] * bool(self.new_scans)
         parts += [f"{self.relabelled_scans:,} relabelled"] * bool(self.relabelled_scans)
-        return ", ".join(parts) or "same scans and params"
+        return f"{differences or 'not compared'}: {', '.join(parts) or 'same scans and params'}"
 
     def describe(self, verdict: Verdict) -> str:
         params = [f"{key} from {_spelt(was)} to {_spelt(now)}" for key, (was, now) in (self.params or {}).items()]
