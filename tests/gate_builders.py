@@ -75,6 +75,7 @@ class Bags:
         on_validation=None,
         allowance=0.0,
         budget=None,
+        other_targets=False,
         **gate,
     ):
         classes = ["gun", "knife"]
@@ -84,7 +85,7 @@ class Bags:
             found = self.on_test(champion)
             tables = {"val-p0": self.real(champion, "val-"), "p0": found.real, "t0": found.planted}
             champion = Champion(classes, NOTHING_SEEN, found.threshold, lambda each, _: tables[each.scans.path[0]])
-            champion = replace(champion, same_weights=same_weights)
+            champion = replace(champion, same_weights=same_weights, other_targets=other_targets)
         threshold = PARAMS.threshold.model_copy(update={"target_tpr": target, "target_fpr": budget})
         params = PARAMS.model_copy(update={"gate": PARAMS.gate.model_copy(update=gate), "threshold": threshold})
         return judge(candidate, champion, self.val, self.test, params)

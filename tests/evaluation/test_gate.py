@@ -228,3 +228,11 @@ def test_a_new_budget_reaches_the_champion_although_it_costs_detections():
     lax, strict = Model(**scores, threshold=0.2), Model(**scores, threshold=0.3501)
     assert Bags().judge(strict, lax, same_weights=True, budget=0.05).objections == []
     assert Bags().judge(strict, lax, same_weights=True, target=0.85).objections
+
+
+def test_a_new_budget_is_not_held_up_by_other_weights_unless_they_are_worse():
+    scores = {"faint": range(15), "faint_alarms": 15, "false_alarms": 4}
+    lax, strict = Model(**scores, threshold=0.2), Model(**scores, threshold=0.3501)
+    assert Bags().judge(strict, lax, budget=0.05).objections
+    assert Bags().judge(strict, lax, budget=0.05, other_targets=True).objections == []
+    assert Bags().judge(replace(strict, missed=range(20, 30)), lax, budget=0.05, other_targets=True).objections

@@ -1,10 +1,12 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 from builders import detections_of, manifest_of
 
 from bagsight.errors import BagsightError
-from bagsight.evaluation.targets import rescored, set_operating_point
+from bagsight.evaluation.targets import CALIBRATION_FILE, rescored, set_operating_point, was_set_for_other_targets
+from bagsight.files import write_json
 from bagsight.params.loading import parse_params
 from bagsight.params.sections import ThresholdParams
 from bagsight.scans.detections import Detections
@@ -100,3 +102,11 @@ def test_the_threshold_also_holds_in_another_precision(factor):
 def test_a_wrong_target_is_refused_by_its_key(target, said):
     with pytest.raises(BagsightError, match=said):
         parse_params({"threshold": {"target_tpr": target}}, Path("params.yaml"))
+
+
+def test_a_model_knows_which_targets_it_was_set_for(tmp_path):
+    targets = {"target_tpr": {"gun": 0.9}, "target_fpr": 0.1}
+    assert not was_set_for_other_targets(tmp_path, ThresholdParams())
+    write_json(tmp_path / CALIBRATION_FILE, asdict(point(**targets)))
+    assert not was_set_for_other_targets(tmp_path, ThresholdParams(**targets))
+    assert was_set_for_other_targets(tmp_path, ThresholdParams())

@@ -10,7 +10,7 @@ from bagsight.errors import BagsightError
 from bagsight.params.sections import SplitParams
 from bagsight.scans.export.for_labelling import LABELLING_LAYOUTS
 from bagsight.scans.export.writing import write_scans
-from bagsight.scans.split import split_by_bag, without_held_out_model_labels
+from bagsight.scans.split import split_by_bag, without_unusable_model_labels
 
 BOXES = [("gun", (10.5, 20, 60, 70.2)), ("knife", (100, 5, 190, 30))]
 
@@ -88,10 +88,12 @@ def test_a_damaged_record_stops_the_reading_by_its_name(drafted, text):
         read(drafted.root)
 
 
-def test_they_train_and_never_reach_validation_or_test():
+def test_they_train_until_they_are_corrected_and_never_reach_validation_or_test():
     manifest = manifest_of({f"p{n}": [("gun", 0, 0, 9, 9)] for n in range(100)}, model_labelled=[True, False] * 50)
+    manifest.scans["pixel_hash"] = manifest.scans.path
     manifest.scans.loc[0, "group"] = "p1"
+    manifest.scans.loc[2, ["group", "pixel_hash"]] = "p3"
     split = split_by_bag(manifest.scans, {"p1": "test"}, SplitParams()).of_scan
-    kept = without_held_out_model_labels(replace(manifest, scans=manifest.scans.assign(split=split))).scans
-    assert set(manifest.scans.path) - set(kept.path) == {"p0"}
+    kept = without_unusable_model_labels(replace(manifest, scans=manifest.scans.assign(split=split))).scans
+    assert set(manifest.scans.path) - set(kept.path) == {"p0", "p2"}
     assert set(kept.split[kept.model_labelled]) == {"train"} and set(kept.split) == {"train", "val", "test"}

@@ -14,6 +14,9 @@ from .shipped import Shipped
 from .targets import rescored, set_operating_point
 
 LOWEST_THRESHOLD = 1e-4
+# Why a candidate needs no gain.
+SAME_WEIGHTS = "it has the champion's weights with other code or another threshold"
+OTHER_TARGETS = "the champion's threshold was set for other targets"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Champion:
     detect_all: DetectAll
     # Then the candidate differs only in its code, its runtime or its threshold.
     same_weights: bool = False
+    # Whether its threshold was set for other targets than today's.
+    other_targets: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,8 +94,9 @@ def judge(candidate: Candidate, champion: Champion | None, val: Manifest, test: 
     on_test = detect_held_out(champion.detect_all, new_test, champion.threshold, "Testing the champion")
     on_validation = champion.detect_all(new_val, "Validating the champion")
     ours, theirs = enter(candidate.on_validation, candidate.on_test), enter(on_validation, on_test)
-    judgement = _compare(ours, theirs, gate, needs_gain=not champion.same_weights)
-    if champion.same_weights and judgement.objections:
+    excuse = SAME_WEIGHTS if champion.same_weights else None
+    judgement = _compare(ours, theirs, gate, excuse)
+    if (champion.same_weights or champion.other_targets) and judgement.objections:
         # The target may be new, so the champion gets the threshold that it would need for it today.
         needed = set_operating_point(new_val.scans, [on_validation], classes, targets, LOWEST_THRESHOLD)
         threshold = round(max(needed.threshold - candidate.threshold_allowance, LOWEST_THRESHOLD), 4)
@@ -98,7 +104,7 @@ def judge(candidate: Candidate, champion: Champion | None, val: Manifest, test: 
             rescored(each, needed.class_odds) for each in (on_validation, on_test.real, on_test.planted)
         )
         today = enter(on_validation, HeldOutDetections(real, planted, threshold))
-        judgement = _compare(ours, today, gate, needs_gain=False)
+        judgement = _compare(ours, today, gate, excuse or OTHER_TARGETS)
         notes.append(f"the champion was compared at the threshold of {threshold:g} that today's target would give it")
 
     shared = _shared_with_champion(shortfalls, theirs.test, champion.same_weights, params)
@@ -111,18 +117,19 @@ def judge(candidate: Candidate, champion: Champion | None, val: Manifest, test: 
     )
 
 
-def _compare(ours: _Entrant, theirs: _Entrant, gate: GateParams, needs_gain: bool) -> Judgement:
+def _compare(ours: _Entrant, theirs: _Entrant, gate: GateParams, excuse: str | None) -> Judgement:
+    """With an `excuse`, the candidate needs no gain."""
     by_benign = ours.test.has_benign_bags(gate.min_bags)
     test, held_out = Pair(ours.test, theirs.test, by_benign), Pair(ours.held_out, theirs.held_out, by_benign)
     comparison, scans = compare_for_losses(test, gate), len(ours.test.held_out.real.scans)
     losses = vetoes(comparison, test, held_out, gate)
-    if needs_gain:
+    if not excuse:
         gains = compare_for_gains(held_out, gate)
         merits, unmet = weigh_gains(gains, test, held_out)
     else:
-        gains, merits = [], ["it has the champion's weights with other code or another threshold, so it needs no gain"]
+        gains, merits = [], [f"{excuse}, so it needs no gain"]
         unmet = [
-            f"{each} on validation and test, a significant loss; the same weights must do no worse than before"
+            f"{each} on validation and test, a significant loss; without a gain, it must do no worse"
             for each in ([] if losses else worse_rates(held_out))
         ]
     merits.append(

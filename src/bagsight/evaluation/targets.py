@@ -4,9 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from ..files import read_json
 from ..params.sections import ThresholdParams
 from ..scans.detections import raised
 from ..scans.manifest import BENIGN, THREAT
@@ -37,6 +40,8 @@ class OperatingPoint:
     at_target: Rates | None = None
     # How far the threshold was lowered, so that it also holds in another precision.
     allowance: float = 0.0
+    # The section `threshold` that it was set for.
+    targets: dict[str, Any] | None = None
 
     @property
     def meets_both(self) -> bool:
@@ -58,7 +63,14 @@ def set_operating_point(
 ) -> OperatingPoint:
     """`runs` are the detections in each precision that may serve the model, the usual one first. It suits them all."""
     point = _point(scans, runs, classes, targets, lowest)
-    return replace(point, allowance=_point(scans, runs[:1], classes, targets, lowest).threshold - point.threshold)
+    allowance = _point(scans, runs[:1], classes, targets, lowest).threshold - point.threshold
+    return replace(point, allowance=allowance, targets=targets.model_dump())
+
+
+def was_set_for_other_targets(model_folder: Path, targets: ThresholdParams) -> bool:
+    """A model of release 0.1.0 does not say."""
+    file = model_folder / CALIBRATION_FILE
+    return file.exists() and read_json(file).get("targets") not in (None, targets.model_dump())
 
 
 def rescored(detections: pd.DataFrame, class_odds: Mapping[str, float]) -> pd.DataFrame:

@@ -59,9 +59,10 @@ def split_as_given(scans: pd.DataFrame, params: SplitParams) -> Split:
     return Split(assigned.reindex(scans.index).fillna(scans.given_split), [])
 
 
-def without_held_out_model_labels(manifest: Manifest) -> Manifest:
-    """A model's own boxes measure nothing, and a scan of a held-out bag must not train."""
-    return manifest.where(~manifest.model_labelled | (manifest.scans.split == "train"))
+def without_unusable_model_labels(manifest: Manifest) -> Manifest:
+    """A model's own boxes measure nothing, a held-out bag must not train, and a corrected copy takes their place."""
+    scans, by_model = manifest.scans, manifest.model_labelled
+    return manifest.where(~by_model | ((scans.split == "train") & ~scans.pixel_hash.isin(scans.pixel_hash[~by_model])))
 
 
 def leaked(scans: pd.DataFrame, splits: pd.Series) -> pd.Series:

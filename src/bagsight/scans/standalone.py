@@ -10,7 +10,7 @@ from ..progress import warn
 from .cache import scratch_cache
 from .manifest import UNLABELLED, Manifest
 from .reading import DataSet, benign_twins_of_threats, no_scans_error, read_folder, refuse_unreadable
-from .split import split_by_bag, without_held_out_model_labels
+from .split import split_by_bag, without_unusable_model_labels
 from .twins.grouping import find_bags
 
 
@@ -57,4 +57,4 @@ def split_folder(root: Path) -> Manifest:
     """With the split that a new workspace would make."""
     manifest = labelled_scans(read_bags(root))
     split = split_by_bag(manifest.scans, {}, SplitParams()).of_scan
-    return without_held_out_model_labels(replace(manifest, scans=manifest.scans.assign(split=split)))
+    return without_unusable_model_labels(replace(manifest, scans=manifest.scans.assign(split=split)))

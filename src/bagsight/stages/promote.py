@@ -38,9 +38,9 @@ def run(params: Params) -> None:
     with model_run(MODEL, "promote", params, manifest) as run:
         version = register_candidate(model_name(manifest.simulated), MODEL, run.id)
     evaluation, champion = load_evaluation(test, classes), find_version(version.name, CHAMPION)
-    # What was said of the champion when it was new stays.
     rival = champion if champion and champion.number != version.number else None
-    is_new = not (champion and version.description) or bool(rival)
+    # What was said of the champion when it was new stays.
+    is_new = rival is not None or champion is None or not version.description
     if is_new:
         run.log_json(params.model_dump(mode="json"), PARAMS_ARTIFACT)
         keep_generators(run, Path())

@@ -11,7 +11,7 @@ from ..params.sections import Params, SplitParams
 from ..progress import say, warn
 from ..scans.ledger import Ledger, load_ledger, pictures_of, recall_resaved, save_ledger
 from ..scans.manifest import BENIGN, MODEL_LABELLED, SPLITS, THREAT, UNLABELLED, Manifest
-from ..scans.split import Split, leaked, split_as_given, split_by_bag, split_by_file, without_held_out_model_labels
+from ..scans.split import Split, leaked, split_as_given, split_by_bag, split_by_file, without_unusable_model_labels
 from ..workspace.layout import ACCEPTED, CACHE, LEDGER
 from ..workspace.manifests import grouped_manifest
 from ..workspace.outputs import stage_outputs
@@ -25,7 +25,7 @@ def run(params: Params) -> None:
         split, ledger = _split_by_ledger(everything, scans, ledger, params.split)
     else:
         split = (split_by_file if params.split.by == "file" else split_as_given)(scans, params.split)
-    manifest = without_held_out_model_labels(replace(manifest, scans=scans.assign(split=split.of_scan)))
+    manifest = without_unusable_model_labels(replace(manifest, scans=scans.assign(split=split.of_scan)))
     leak = int(leaked(scans, split.of_scan).sum())
 
     with stage_outputs("split", manifest.simulated) as out:
@@ -42,8 +42,8 @@ def run(params: Params) -> None:
 
     if by_model := int(scans[MODEL_LABELLED].sum()):
         say(
-            f"{by_model:,} scans still have a model's labels, so they only train. "
-            f"{len(scans) - len(manifest.scans):,} of them show a held-out bag, and are left out."
+            f"{by_model:,} scans still have a model's labels, so they only train. {len(scans) - len(manifest.scans):,} "
+            "of them show a held-out bag or have a corrected copy, and are left out."
         )
     if was_deleted:
         warn(

@@ -32,6 +32,7 @@ class Pace:
 def seconds_by_part(params: Params, pace: Pace, steps_share: float | None = None) -> dict[str, float]:
     """`steps_share` is that of a warm start."""
     detector, is_cold = params.detector, steps_share is None
+    # Each cost is a multiple of one of the two that were timed, besides some seconds for starting the stages.
     reading = pace.scans * pace.scan_s / pace.cores
     step_s = pace.step_s * (0.15 + 0.85 * _pixels(detector) / _pixels(_USUAL))
     # To look for threats in every scan once.

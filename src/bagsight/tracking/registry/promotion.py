@@ -5,6 +5,7 @@ from pathlib import Path
 from ...errors import bullets
 from ...evaluation.gate import Candidate, Champion, judge
 from ...evaluation.held_out import HeldOut
+from ...evaluation.targets import was_set_for_other_targets
 from ...evaluation.verdict import KEPT, PASSED, PROMOTED, REFUSED, Verdict
 from ...params.sections import Params
 from ...scans.manifest import Manifest
@@ -35,7 +36,7 @@ def put_through_gate(
 
     # Its figures are from the workspace's code, so see that the logged code loads and answers too.
     DownloadedModel(version.uri, scratch / CANDIDATE).detector(val.root / val.scans.path.iloc[0])
-    champion = _as_champion(reigning, version, scratch / CHAMPION) if reigning else None
+    champion = _as_champion(reigning, version, params, scratch / CHAMPION) if reigning else None
     judgement = judge(candidate, champion, val, test, params)
     objections = _taken_back(version, reigning) + judgement.objections
     if aliases(version.name).get(CHAMPION) != before:
@@ -50,10 +51,11 @@ def put_through_gate(
     return Verdict(version.name, version.number, before, outcome, reasons, not objections, *compared)
 
 
-def _as_champion(version: Version, candidate: Version, folder: Path) -> Champion:
+def _as_champion(version: Version, candidate: Version, params: Params, folder: Path) -> Champion:
     model = DownloadedModel(version.uri, folder)
     same_weights = version.weights == candidate.weights
-    return Champion(model.classes, model.seen, model.threshold, model.detector.detect_all, same_weights)
+    other_targets = was_set_for_other_targets(model.files, params.threshold)
+    return Champion(model.classes, model.seen, model.threshold, model.detector.detect_all, same_weights, other_targets)
 
 
 def _taken_back(candidate: Version, champion: Version | None) -> list[str]:
