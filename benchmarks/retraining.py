@@ -41,11 +41,11 @@ def retrain(name, first_seconds, **changes):
     subprocess.run(["dvc", "repro"], check=True)
     seconds, test = time.monotonic() - started, read_json(Path("metrics/evaluate.json"))
     verdict = read_json(Path("outputs/promote/verdict.json"))
-    before = next((f"{row['champion']:.3f}" for row in verdict["comparison"] if row["figure"] == "mAP50"), "-")
-    by_class = ", ".join(f"{label} {ap:.3f}" for label, ap in test["ap50"].items() if ap is not None)
+    rows = [row for row in verdict["comparison"] if "AP50" in row["figure"]]
+    compared = "".join(f"\n  {row['figure']}: {row['candidate']:.3f}, and {row['champion']:.3f} before" for row in rows)
     print(
-        f"{name}: {seconds:.0f} s, {seconds / first_seconds:.0%} of the first run. Test mAP50 {test['map50']:.3f} "
-        f"({by_class}); the model before has {before} on the same scans. The gate: {verdict['verdict']}.",
+        f"{name}: {seconds:.0f} s, {seconds / first_seconds:.0%} of the first run. Test mAP50 {test['map50']:.3f}. "
+        f"The gate: {verdict['verdict']}. On the same test scans:{compared}",
         flush=True,
     )
     promote_last()

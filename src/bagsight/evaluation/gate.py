@@ -129,7 +129,7 @@ def _compare(ours: _Entrant, theirs: _Entrant, gate: GateParams, excuse: str | N
     else:
         gains, merits = [], [f"{excuse}, so it needs no gain"]
         unmet = [
-            f"{each} on validation and test, a significant loss; without a gain, it must do no worse"
+            f"{each} on validation and test, a significant loss; without a gain, it must do no worse than before"
             for each in ([] if losses else worse_rates(held_out))
         ]
     merits.append(
