@@ -107,6 +107,7 @@ def test_a_wrong_target_is_refused_by_its_key(target, said):
 def test_a_model_knows_which_targets_it_was_set_for(tmp_path):
     targets = {"target_tpr": {"gun": 0.9}, "target_fpr": 0.1}
     assert not was_set_for_other_targets(tmp_path, ThresholdParams())
+    assert was_set_for_other_targets(tmp_path, ThresholdParams(**targets))
     write_json(tmp_path / CALIBRATION_FILE, asdict(point(**targets)))
     assert not was_set_for_other_targets(tmp_path, ThresholdParams(**targets))
     assert was_set_for_other_targets(tmp_path, ThresholdParams())

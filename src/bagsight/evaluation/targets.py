@@ -68,9 +68,10 @@ def set_operating_point(
 
 
 def was_set_for_other_targets(model_folder: Path, targets: ThresholdParams) -> bool:
-    """A model of release 0.1.0 does not say."""
+    """A model of release 0.1.0 does not say, but had neither a budget nor targets by class."""
     file = model_folder / CALIBRATION_FILE
-    return file.exists() and read_json(file).get("targets") not in (None, targets.model_dump())
+    its_own = file.exists() and read_json(file).get("targets")
+    return its_own != targets.model_dump() if its_own else bool(targets.target_fpr or targets.class_tprs)
 
 
 def rescored(detections: pd.DataFrame, class_odds: Mapping[str, float]) -> pd.DataFrame:

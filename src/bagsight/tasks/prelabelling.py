@@ -26,6 +26,7 @@ from .loading import downloaded, find_model
 from .surroundings import Surroundings, surroundings
 
 QUEUE_FILE = "queue.csv"
+LEAST_SIDE_PX = 2
 
 
 def prelabel_folder(data: Path, out: Path, format_name: str, uri: str | None, skip_unreadable: bool) -> str:
@@ -71,6 +72,8 @@ def _unlabelled(data: Path, classes: list[str], here: Surroundings, skip_unreada
 def _drafted(unlabelled: Manifest, detections: pd.DataFrame, threshold: float, queue: pd.DataFrame) -> Manifest:
     """In the queue's order. A scan without a box is not benign: nobody has looked at it."""
     found = detections[~is_reason(detections) & (detections.score >= threshold)]
+    # The readers would drop a thinner box, and the scan would then pass for corrected.
+    found = found[(found.x2 - found.x1 > LEAST_SIDE_PX) & (found.y2 - found.y1 > LEAST_SIDE_PX)]
     boxes = found[["path", "label", *XYXY]].reindex(columns=list(BOX_COLUMNS)).astype(BOX_COLUMNS)
     place = unlabelled.scans.path.map(pd.Series(range(len(queue)), queue.path))
     scans = unlabelled.scans.assign(place=place, status=UNLABELLED, split=SPLIT, **{MODEL_LABELLED: True})
