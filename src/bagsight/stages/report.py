@@ -1,5 +1,6 @@
 """Write the run's report and its charts, and attach them to the model's run in MLflow."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -37,6 +38,7 @@ from ..workspace.layout import (
 from ..workspace.manifests import marked, stage_manifest, synthetic_manifest
 from ..workspace.notices import save_notice
 from ..workspace.outputs import stage_outputs
+from ..workspace.results import stage_metrics
 
 LINEAGE = {
     "git_commit": "Git commit",
@@ -107,7 +109,7 @@ def _lineage(run: Run, verdict: Verdict, spec: DetectorSpec, params: Params) -> 
     return {
         "Model": f"models:/{verdict.model}/{verdict.version}",
         "Network": f"{spec.family} on {spec.backbone}, from {start} weights, at step {trained['chosen_step']:,}",
-        "Start": read_json(METRICS / "warm_start.json")["reason"],
+        "Start": stage_metrics(Path(), "warm_start").get("reason", "Training starts cold."),
         "Runtime": f"{spec.runtime}, in {spec.precision}",
         "Preset and seed": f"{params.preset}, {params.seed}",
         "MLflow run": run.id,
