@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..params.sections import GateParams, Params
 from ..scans.manifest import BENIGN, THREAT, Manifest
-from ..scans.seen import bags_seen
+from ..scans.seen import held_out_bags_seen
 from .comparison import BY_HAND, Compared, Pair, compare_for_gains, compare_for_losses, vetoes, weigh_gains, worse_rates
 from .floors import TARGET, Shortfall, unchecked_floors, under_the_floors
 from .held_out import DetectAll, HeldOut, HeldOutDetections, detect_held_out
@@ -79,8 +79,8 @@ def judge(candidate: Candidate, champion: Champion | None, val: Manifest, test: 
 
     # Validation scans set a threshold, so a test may hold none of them either.
     seen = pd.concat([candidate.seen, champion.seen])
-    new_test = test.without_bags(bags_seen(test.real, seen))
-    new_val = val.where(~val.scans.group.isin(bags_seen(val, seen[seen.split == "train"])))
+    new_test = test.without_bags(held_out_bags_seen(test.real, "test", seen))
+    new_val = val.where(~val.scans.group.isin(held_out_bags_seen(val, "val", seen)))
     obstacles = _dropped_classes(candidate, champion)
     obstacles += too_few_to_compare(new_test.real, test.real, "test", gate.min_bags)
     obstacles += too_few_to_compare(new_val, val, "validation", gate.min_bags)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..scans.boxes import XYXY, areas, pairwise_iou
+from ..scans.boxes import XYXY, areas, pairwise_iou, shared_areas
 from ..scans.manifest import BENIGN, Manifest
 from .measures.cannot_clear import is_reason
 
@@ -47,9 +47,8 @@ def _suspects(found: pd.DataFrame, boxes: pd.DataFrame, ignored: np.ndarray, is_
     support = (scores[:, None] * (on_it & same_class)).max(axis=0, initial=0)
     explained = (on_it & same_class).any(axis=1) | (pairwise_iou(xyxy, ignored) >= SAME_OBJECT_IOU).any(axis=1)
     # A detection of a part of a labelled threat, or of several at once, is more often a poor box than a lost label.
-    shared = overlap / (1 + overlap) * (areas(xyxy)[:, None] + areas(labelled))
     smaller = np.minimum(areas(xyxy)[:, None], areas(labelled)).clip(min=1)
-    nested = (same_class * shared / smaller).max(axis=1, initial=0)
+    nested = (same_class * shared_areas(xyxy, labelled) / smaller).max(axis=1, initial=0)
     row: Any
     for index, row in zip(np.flatnonzero(~explained), found[~explained].itertuples(), strict=True):
         seen = row.label, row.x1, row.y1, row.x2, row.y2

@@ -1,5 +1,6 @@
 """Params by their dotted keys, such as `detector.steps`, as DVC writes them."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,3 +34,8 @@ def comment_on(key: str) -> str:
 
 
 DEFAULTS = by_key(Params().model_dump(mode="json"))
+
+
+def spelt(value: Any) -> str:
+    """As params.yaml would have it, on one line."""
+    return json.dumps(value).replace('"', "")

@@ -25,8 +25,12 @@ def touching(xyxy: np.ndarray, others: np.ndarray) -> np.ndarray:
     return pairwise_iou(xyxy, others).sum(axis=1) > 0
 
 
-def pairwise_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     top_left = np.maximum(first[:, None, :2], second[None, :, :2])
     bottom_right = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    shared = (bottom_right - top_left).clip(min=0).prod(axis=-1)
+    return (bottom_right - top_left).clip(min=0).prod(axis=-1)
+
+
+def pairwise_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    shared = shared_areas(first, second)
     return shared / np.maximum(areas(first)[:, None] + areas(second)[None] - shared, 1e-12)

@@ -29,6 +29,11 @@ def bags_seen(manifest: Manifest, seen: pd.DataFrame) -> set[str]:
     return set(manifest.scans.group[manifest.scans.pixel_hash.isin(seen.pixel_hash)])
 
 
+def held_out_bags_seen(held_out: Manifest, split: str, seen: pd.DataFrame) -> set[str]:
+    """A model may validate on a bag again, but must not be tested on one that it has validated on."""
+    return bags_seen(held_out, seen[seen.split == "train"] if split == "val" else seen)
+
+
 def unlearnt(train: Manifest, seen: pd.DataFrame) -> pd.Series:
     """For each scan, whether the model has not trained on it, or with other boxes."""
     learnt = seen[seen.split == "train"]

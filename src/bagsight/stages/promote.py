@@ -1,6 +1,7 @@
 """Register the trained detector as the candidate, and put it through the gate."""
 
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,7 @@ from ..tracking.registry.changes import Changes, find_changes
 from ..tracking.registry.promotion import put_through_gate
 from ..tracking.registry.versions import CHAMPION, Version, annotate, find_version, get_version, register_candidate
 from ..tracking.runs import PARAMS_ARTIFACT, Run, model_run
+from ..tracking.serving.logged_model import DownloadedModel
 from ..tracking.store.location import model_name, real_workspace
 from ..workspace.evaluated import caveats, load_evaluation, load_operating_point
 from ..workspace.held_out import load_held_out
@@ -51,9 +53,10 @@ def run(params: Params) -> None:
     hold = reason_to_hold() or _rolled_back(version)
     # In the workspace, where Dask's workers can read it.
     with scratch_folder(LOCAL / "gate") as scratch:
-        verdict = put_through_gate(version, candidate, val, test, params, hold, scratch)
+        download = cache(lambda uri: DownloadedModel(uri, scratch / uri.rpartition("/")[2]))
+        verdict = put_through_gate(version, candidate, val, test, params, hold, download)
         if is_new:
-            changes = find_changes(rival, seen, params, scratch / "earlier") if rival else None
+            changes = find_changes(rival, download(rival.uri).seen, seen, params) if rival else None
             _describe(version, run, verdict, changes, evaluation, manifest)
     judged = get_version(version.name, version.number)
     with stage_outputs("promote", manifest.simulated) as out:

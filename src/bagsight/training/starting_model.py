@@ -10,7 +10,7 @@ from ..detector.spec import SPEC_FILE, WEIGHTS_FILE, read_spec
 from ..files import scratch_folder
 from ..params.sections import Params
 from ..scans.manifest import Manifest
-from ..scans.seen import SEEN_FILE, bags_seen, unlearnt
+from ..scans.seen import SEEN_FILE, held_out_bags_seen, unlearnt
 from ..tracking.registry.versions import CHAMPION, Version, find_version, list_versions
 from ..tracking.runs import Run
 from ..tracking.serving.logged_model import DownloadedModel
@@ -81,9 +81,7 @@ def _require_fit(start: _Start, manifest: Manifest, params: Params) -> None:
     number, seen = start.version.number, start.model.seen
     if changed := [key for key, value in recipe_of(params).items() if start.record.recipe.get(key) != value]:
         raise ColdStart(f"the recipe has changed since version {number}, in {', '.join(changed)}")
-    splits, groups = manifest.scans.split, manifest.scans.group
-    leaked = set(groups[splits == "val"]) & bags_seen(manifest, seen[seen.split == "train"])
-    if leaked := leaked | (set(groups[splits == "test"]) & bags_seen(manifest, seen)):
+    if leaked := [bag for each in ("val", "test") for bag in held_out_bags_seen(manifest.of_split(each), each, seen)]:
         raise ColdStart(f"version {number} has seen {len(leaked):,} of the bags that are now held out")
     before, now = read_spec(start.model.files).scale, fit_to_scanner(manifest.of_split("train"), params.detector).scale
     if now and max(now / before, before / now) > MOST_RESCALING:

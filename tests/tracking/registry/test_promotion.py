@@ -27,6 +27,7 @@ from bagsight.evaluation.held_out import HeldOut, detect_held_out
 from bagsight.scans.seen import SEEN_FILE, write_seen
 from bagsight.tracking.registry.promotion import put_through_gate
 from bagsight.tracking.registry.versions import aliases, get_version, register_candidate, set_alias
+from bagsight.tracking.serving.logged_model import DownloadedModel
 from bagsight.tracking.store.connection import open_experiment
 from bagsight.workspace.creation import create_workspace
 
@@ -92,8 +93,11 @@ class Registry:
         return get_version(NAME, self._made[key])
 
     def judge(self, candidate, hold=None):
-        found, scratch = self._candidates[candidate.number], Path(tempfile.mkdtemp(dir=self.folder))
-        return put_through_gate(candidate, found, self.val, self.test, LENIENT, hold, scratch)
+        def download(uri):
+            return DownloadedModel(uri, Path(tempfile.mkdtemp(dir=self.folder)))
+
+        found = self._candidates[candidate.number]
+        return put_through_gate(candidate, found, self.val, self.test, LENIENT, hold, download)
 
     def crown(self, version):
         set_alias(NAME, "champion", version.number)

@@ -1,18 +1,15 @@
 """What tells a version from the champion before it: its scans, its params and its figures."""
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ...evaluation.comparison import FPR, MAP50, STRAY, TPR
 from ...evaluation.verdict import Verdict
-from ...params.keys import by_key
+from ...params.keys import by_key, spelt
 from ...params.sections import Params
 from ..runs import PARAMS_ARTIFACT, Run
-from ..serving.logged_model import DownloadedModel
 from .versions import Version
 
 MOST_PARAMS = 12
@@ -34,7 +31,7 @@ class Changes:
         shown = {MAP50: "mAP {:+.2f}", FPR: "FPR {:+.0%}"}
         gains = {each.figure: each.candidate - each.champion for each in verdict.comparison}
         differences = " ".join(text.format(gains[figure]) for figure, text in shown.items() if figure in gains)
-        parts = [f"{key.rpartition('.')[2]} {_spelt(now)}" for key, (_, now) in (self.params or {}).items()][:2]
+        parts = [f"{key.rpartition('.')[2]} {spelt(now)}" for key, (_, now) in (self.params or {}).items()][:2]
         if self.params and "preset" in self.params:
             parts = [f"preset {self.params['preset'][1]}"]
         parts += [f"+{self.new_scans:,} scans"] * bool(self.new_scans)
@@ -42,7 +39,7 @@ class Changes:
         return f"{differences or 'not compared'}: {', '.join(parts) or 'same scans and params'}"
 
     def describe(self, verdict: Verdict) -> str:
-        params = [f"{key} from {_spelt(was)} to {_spelt(now)}" for key, (was, now) in (self.params or {}).items()]
+        params = [f"{key} from {spelt(was)} to {spelt(now)}" for key, (was, now) in (self.params or {}).items()]
         params[MOST_PARAMS:] = [f"{len(params) - MOST_PARAMS} more"] * (len(params) > MOST_PARAMS)
         figures = [
             f"{each.figure} from {each.champion:.3f} to {each.candidate:.3f}"
@@ -57,8 +54,7 @@ class Changes:
         )
 
 
-def find_changes(champion: Version, seen: pd.DataFrame, params: Params, scratch: Path) -> Changes:
-    its_seen = DownloadedModel(champion.uri, scratch).seen
+def find_changes(champion: Version, its_seen: pd.DataFrame, seen: pd.DataFrame, params: Params) -> Changes:
     is_new = ~seen.pixel_hash.isin(its_seen.pixel_hash)
     # The record of release 0.1.0 has no boxes.
     both = seen.merge(its_seen, on=["pixel_hash", "split"], suffixes=("", "_before"))
@@ -69,7 +65,3 @@ def find_changes(champion: Version, seen: pd.DataFrame, params: Params, scratch:
         told = [key for key in now if key in before and not key.startswith(UNTOLD)]
         changed = {key: (before[key], now[key]) for key in told if before[key] != now[key]}
     return Changes(champion.number, seen.pixel_hash[is_new].nunique(), int(relabelled.sum()), changed)
-
-
-def _spelt(value: Any) -> str:
-    return json.dumps(value).replace('"', "")

@@ -1,6 +1,6 @@
 """Put a registered candidate before the gate, record the verdict, and move the champion."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 from ...errors import bullets
 from ...evaluation.gate import Candidate, Champion, judge
@@ -11,7 +11,7 @@ from ...params.sections import Params
 from ...scans.manifest import Manifest
 from ..serving.logged_model import DownloadedModel
 from .history import GATE, move_champion, rolled_back
-from .versions import CANDIDATE, CHAMPION, Version, aliases, annotate, find_version, list_versions
+from .versions import CHAMPION, Version, aliases, annotate, find_version, list_versions
 
 # Characters. MLflow refuses a much longer tag, and verdict.json has every reason in full.
 MAX_TAG = 5000
@@ -24,9 +24,9 @@ def put_through_gate(
     test: HeldOut,
     params: Params,
     hold: str | None,
-    scratch: Path,
+    download: Callable[[str], DownloadedModel],
 ) -> Verdict:
-    """`hold` says why this run may move no champion. The models are downloaded into `scratch`."""
+    """`hold` says why this run may move no champion. `download` takes a version's URI."""
     reigning = find_version(version.name, CHAMPION)
     before = reigning.number if reigning else None
     if before == version.number:
@@ -35,8 +35,8 @@ def put_through_gate(
         return Verdict(version.name, version.number, before, KEPT, reasons, passed=not objections)
 
     # Its figures are from the workspace's code, so see that the logged code loads and answers too.
-    DownloadedModel(version.uri, scratch / CANDIDATE).detector(val.root / val.scans.path.iloc[0])
-    champion = _as_champion(reigning, version, params, scratch / CHAMPION) if reigning else None
+    download(version.uri).detector(val.root / val.scans.path.iloc[0])
+    champion = _as_champion(reigning, download(reigning.uri), version, params) if reigning else None
     judgement = judge(candidate, champion, val, test, params)
     objections = _taken_back(version, reigning) + judgement.objections
     if aliases(version.name).get(CHAMPION) != before:
@@ -51,8 +51,7 @@ def put_through_gate(
     return Verdict(version.name, version.number, before, outcome, reasons, not objections, *compared)
 
 
-def _as_champion(version: Version, candidate: Version, params: Params, folder: Path) -> Champion:
-    model = DownloadedModel(version.uri, folder)
+def _as_champion(version: Version, model: DownloadedModel, candidate: Version, params: Params) -> Champion:
     same_weights = version.weights == candidate.weights
     other_targets = was_set_for_other_targets(model.files, params.threshold)
     return Champion(model.classes, model.seen, model.threshold, model.detector.detect_all, same_weights, other_targets)

@@ -1,15 +1,13 @@
 """Work out every change of an upgrade, and then make all of them or none."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
 
 from ...errors import BagsightError, bullets
 from ...params.documents import read_yaml, yaml_text
-from ...params.keys import DEFAULTS, Values, by_key, has_sections
+from ...params.keys import DEFAULTS, Values, by_key, has_sections, spelt
 from ...params.loading import PARAMS_FILE, missing_values, parse_params
 from ...params.preset import BUILT_IN_PRESETS, OWN_PRESETS, PRESET_SECTIONS, read_preset
 from ..editing import set_values
@@ -90,7 +88,7 @@ def _plan_params(workspace: Path, lock: Lock, plan: _Plan) -> Values:
     for key in [key for key in given if key in lock.params and key not in DEFAULTS]:
         section, _, name = key.rpartition(".")
         del (document[section] if section else document)[name]
-        changes.append(f"removed {key}, which was {_spelt(given[key])} and is no param any more")
+        changes.append(f"removed {key}, which was {spelt(given[key])} and is no param any more")
     if not has_sections(document):
         parse_params(document, path)
 
@@ -108,9 +106,9 @@ def _plan_params(workspace: Path, lock: Lock, plan: _Plan) -> Values:
     set_values(document, renewed | added)
     parse_params(document, path)
     changes += [
-        f"{key} goes from {_spelt(given[key])} to its new default, {_spelt(value)}" for key, value in renewed.items()
+        f"{key} goes from {spelt(given[key])} to its new default, {spelt(value)}" for key, value in renewed.items()
     ]
-    changes += [f"added {key}: {_spelt(value)}" for key, value in added.items()]
+    changes += [f"added {key}: {spelt(value)}" for key, value in added.items()]
     if changes:
         plan.written[PARAMS_FILE.name] = yaml_text(document)
         plan.changes += [f"{PARAMS_FILE}: {change}" for change in changes]
@@ -128,7 +126,3 @@ def _released_values(lock: Lock, workspace: Path, plan: _Plan) -> Values:
     else:
         released, stay = DEFAULTS, {key for key in DEFAULTS if key.startswith(PRESET_SECTIONS)}
     return released | {key: lock.params[key] for key in (*stay, "preset") if key in lock.params}
-
-
-def _spelt(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
