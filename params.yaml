@@ -84,6 +84,7 @@ dcgan:
   size_px: 32 # the side of a sample
   latent: 32 # random values that a sample is made from
   samples: 100 # threats to generate for each class
+  shared: true # one GAN learns from all classes, so that a rare one gets threats too
 
 # The GAN that translates camera photos into X-ray threats.
 cyclegan:
@@ -104,6 +105,7 @@ cyclegan:
   least_squares: true # false: the paper's logarithmic loss
   keep_outline: true # a translation fills its photo's outline, and draws nothing outside
   min_photos: 10 # a class with fewer usable objects in its photos gets no CycleGAN
+  shared: true # one GAN learns from all classes, so that a rare one gets threats too
 
 # How close the GANs' samples are to the real cut-outs.
 quality:
@@ -131,6 +133,7 @@ tune:
   warmup_steps: 100 # on real scans; every trial starts from there
   repeats: 1 # more seeds for ratio 0 and its best rival, to measure the noise
   steps: 40 # of each trial
+  zoom: 1.0 # of the detector's scale; coarser trials are quicker
 
 # The detector's network and its training.
 detector:
@@ -179,8 +182,9 @@ detector:
 
 # Only for data that has class folders and no box.
 find_boxes:
-  steps: 800 # of the first detector, which learns from photos alone
-  sure_share: 0.35 # of a class's training scans: the surest, which get boxes
+  steps: 1800 # of the first detector, which learns from photos alone
+  sure_share: 0.6  # of a class's training scans: the surest, which get boxes
+  rounds: 6 # how often it then searches the scans, and learns from what it finds
 
 # After new scans, training goes on from the champion.
 warm_start:

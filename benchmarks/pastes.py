@@ -29,14 +29,17 @@ from bagsight.synthesis.compose import compositing
 from bagsight.synthesis.compose.planting import plant
 from bagsight.synthesis.cutouts.patches import boxes_with_scans, read_patches
 from bagsight.synthesis.cutouts.segmentation.segmenter import load_segmenter
+from bagsight.synthesis.cutouts.threats import nudged
 from bagsight.synthesis.morphology import grown
 from bagsight.synthesis.physics.colour_table import load_colour_table
+from bagsight.synthesis.physics.matter import darkness, to_matter
 from bagsight.synthesis.physics.projection import project
 from bagsight.synthesis.sprites import load_sprites
 from bagsight.workspace.layout import CUTOUTS, EVALUATED, MODEL
 from bagsight.workspace.manifests import stage_manifest
 
 PASTES, SHOWN, MARGIN_PX = 600, 50, 40
+STEEL_DARKER = 0.25
 PROJECTIONS = {
     "bagsight's projection": project,
     "Plain multiplication": lambda behind, matter, colours, _: multiplied(behind, colours.paint(matter)),
@@ -45,7 +48,9 @@ PROJECTIONS = {
 
 def on_orange(whitened, mask):
     """The object's mean colour and that of its surroundings, if those are mostly orange."""
-    around, core = whitened[grown(mask, 12) & ~grown(mask, 5)].astype(int), ~grown(~mask, 2)
+    ring, dark = grown(mask, 12) & ~grown(mask, 5), darkness(to_matter(whitened))
+    # A supplied mask covers its object's holes, where the orange shows.
+    around, core = whitened[ring].astype(int), ~grown(~mask, 2) & (dark > np.median(dark[ring]) + STEEL_DARKER)
     is_orange = (around[:, 0] > around[:, 1] + 10) & (around[:, 0] > around[:, 2] + 50)
     return (whitened[core].mean(axis=0), around.mean(axis=0)) if core.any() and is_orange.mean() > 0.5 else None
 
@@ -68,7 +73,7 @@ def compare_colours(manifest, pasted):
     for label in sorted({label for label, *_ in pasted}):
         real, ours = (
             np.array([found for name, *picture in objects if name == label and (found := on_orange(*picture))])
-            for objects in ([(each.label, each.whitened, each.mask) for each in patches], pasted)
+            for objects in ([(each.label, each.whitened, nudged(each.mask, each)) for each in patches], pasted)
         )
         if len(real) and len(ours):
             # Darker surroundings make a darker object, so each real threat gets the paste whose own are most alike.

@@ -22,7 +22,7 @@ NO_FLOORS |= dict.fromkeys(["min_class_tpr", "min_located", "min_map50", "min_pl
 TINY = {
     "classes": {"keep": ["gun", "knife"]},
     "cutouts": {"segmenter_steps": 40},
-    "dcgan": {"iterations": 200, "samples": 5, "min_cutouts": 12},
+    "dcgan": {"iterations": 300, "samples": 5, "min_cutouts": 12},
     "cyclegan": {"iterations": 60, "min_photos": 3, "min_cutouts": 12},
     "quality": {"weights": "random", "samples": 8},
     "synthesis": {"scans": 20},

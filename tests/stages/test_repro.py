@@ -20,7 +20,6 @@ COLD_START = Path(sys.executable).with_name("bagsight")
 
 def test_the_run_ends_with_a_champion_and_the_command_that_serves_it(trained):
     assert "mlflow models serve -m models:/bagsight-demo@champion --env-manager local" in trained.log
-    assert "No DCGAN for knife: it has" in trained.log and "No CycleGAN for knife: it has" in trained.log
     assert trained.aliases()["champion"] == 1
     assert [model.name for model in trained.client.search_registered_models()] == ["bagsight-demo"]
     assert all(json.loads(path.read_text())["simulated"] for path in (trained.root / "metrics").rglob("*.json"))
@@ -46,9 +45,11 @@ def test_runs_have_telling_names_their_lineage_and_their_curves(trained):
         assert run.data.tags["data_hash"] and run.data.tags["hardware"] and run.data.params["seed"]
     for trial in ("trial-0-ratio-0.00", "trial-1-ratio-0.50", "trial-1-ratio-0.50-repeat-1"):
         assert runs[trial].data.tags["mlflow.parentRunId"] == runs["tune-ratio"].info.run_id
-    for gan in (runs["dcgan-gun"], runs["cyclegan-gun"]):
+    for gan in (runs["dcgan-shared"], runs["cyclegan-shared"]):
         assert len(trained.client.list_artifacts(gan.info.run_id, "fixed-inputs")) == 4
-        assert {"fid", "kid", "fid_floor", "kid_samples", "nearest_distance", "generator_loss"} <= set(gan.data.metrics)
+        assert "generator_loss" in gan.data.metrics
+    for gan in (runs["dcgan-gun"], runs["cyclegan-gun"]):
+        assert {"fid", "kid", "fid_floor", "kid_samples", "nearest_distance"} <= set(gan.data.metrics)
         assert gan.data.params["feature_network"] == "resnet18.tv_in1k at 96 px, untrained"
         assert "nearest-cutouts.png" in [each.path for each in trained.client.list_artifacts(gan.info.run_id)]
     assert {"untranslated.kid", "tinted.kid"} <= set(runs["cyclegan-gun"].data.metrics)

@@ -17,6 +17,7 @@ def test_a_stage_that_is_off_imports_nothing_heavy(copy):
         "check",
         "find_boxes",
         "feature_network",
+        "shared_gan dcgan",
         "dcgan gun",
         "cyclegan gun",
         "synthesize",

@@ -33,7 +33,7 @@ def test_new_scans_go_on_from_the_champion_with_its_generators_and_its_choice(tr
     assert "Training starts cold: there is no champion yet" in trained.log
     assert "Training goes on from version 1" in retrained.log
     assert figures(retrained, "train")["chosen_step"] <= 6
-    for name in ("segmenter", "DCGAN for gun", "CycleGAN for gun"):
+    for name in ("segmenter", "DCGAN for gun", "CycleGAN for gun", "shared DCGAN", "shared CycleGAN"):
         assert f"The {name} is kept" in retrained.log
     assert "trial-0" not in retrained.log
 

@@ -19,7 +19,13 @@ STAGES = (
     *("dcgan gun", "cyclegan gun", "outlines", "synthesize", "validate_synthetic", "plant", "neighbours"),
     *("tune", "train", "compile", "evaluate", "promote", "report"),
 )
-QUICK = {"find_boxes.steps": 60, "cutouts.segmenter_steps": 10, "detector.weights": "random", "detector.steps": 2}
+QUICK = {
+    "find_boxes.steps": 100,
+    "find_boxes.rounds": 2,
+    "cutouts.segmenter_steps": 10,
+    "detector.weights": "random",
+    "detector.steps": 2,
+}
 QUICK |= {"detector.backbone": "test_convnext", "detector.window_px": 96, "detector.threat_px": 40}
 QUICK |= {"dcgan.iterations": 0, "cyclegan.iterations": 0, "synthesis.scans": 0}
 

@@ -13,7 +13,7 @@ from pipelines import NO_FLOORS
 
 STAGES = (
     *("check", "ingest", "group", "inspect", "split", "validate", "find_boxes", "cutouts", "photos", "feature_network"),
-    *("dcgan gun", "dcgan knife", "cyclegan gun", "cyclegan knife"),
+    *("shared_gan cyclegan", "dcgan gun", "dcgan knife", "cyclegan gun", "cyclegan knife"),
     *("outlines", "synthesize", "validate_synthetic", "plant", "neighbours"),
     *("tune", "train", "compile", "evaluate", "promote", "report"),
 )

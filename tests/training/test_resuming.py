@@ -35,8 +35,8 @@ def detector(folder, checkpoint):
 
 
 def dcgan(_, checkpoint):
-    gan = Dcgan(PARAMS.dcgan.model_copy(update={"iterations": STEPS}), seed=0)
-    return [gan.generator, gan.discriminator, gan.sampler], gan.train(CANVASES[0], checkpoint)
+    gan = Dcgan(PARAMS.dcgan.model_copy(update={"iterations": STEPS}), seed=0, classes=2)
+    return [gan.generator, gan.discriminator, gan.sampler], gan.train(CANVASES, checkpoint)
 
 
 def cyclegan(_, checkpoint):

@@ -112,3 +112,9 @@ def test_pruned_trials_count_among_the_rivals_that_the_best_was_picked_from():
 
     pruned = runs_of([0.7, 0.8, 0.1, 0.1], [(0.71, 0.79)], {}).replace({"objective": {0.1: np.nan}})
     assert choose(pruned, 0.8).margin == margin(0.1, 0.1) > margin()
+
+
+@pytest.mark.parametrize(("rival", "trial"), [(0.61, 1), (0.57, 0)])
+def test_pastes_are_taken_where_they_are_ahead_and_left_out_where_they_are_not(rival, trial):
+    choice = choose(runs_of([0.6, rival], [(0.58, rival - 0.01)], {}), 0.8, needs_proof=False)
+    assert (choice.trial, choice.beats_ratio_0) == (trial, False)

@@ -58,7 +58,7 @@ def test_a_deleted_store_is_rebuilt_and_what_is_gone_is_told(trained, copy, scan
     assert "and the champion again" in log and "Gone: earlier runs and versions" in log
     assert copy.aliases() == {"champion": 1, "candidate": 1}
     runs = {run.info.run_name: run for run in copy.runs()}
-    assert {"cutouts", "dcgan-gun", "cyclegan-gun", "tune-ratio", "train"} < set(runs) and "dcgan-knife" not in runs
+    assert {"cutouts", "dcgan-gun", "cyclegan-shared", "tune-ratio", "train"} < set(runs)
     assert runs["train"].data.params["detector.steps"] == "30" and "test.map50" in runs["train"].data.metrics
     assert len(copy.client.get_metric_history(runs["train"].info.run_id, "loss")) == 30
 

@@ -165,8 +165,9 @@ class ComputeParams(Section):
 
 
 class FindBoxesParams(Section):
-    steps: PositiveInt = param(800, "of the first detector, which learns from photos alone")
-    sure_share: float = param(0.35, "of a class's training scans: the surest, which get boxes", gt=0, le=1)
+    steps: PositiveInt = param(1800, "of the first detector; for half of them, it learns from photos alone")
+    rounds: Count = param(6, "how often it then searches the scans, and learns from what it finds")
+    sure_share: float = param(0.6, "of a class's training scans: the surest, which get boxes", gt=0, le=1)
 
 
 class CutoutParams(Section):
@@ -182,7 +183,8 @@ class GanParams(Section):
     betas: tuple[Decay, Decay] = param((0.5, 0.999), "Adam's")
     augment: bool = param(True, "move and brighten what the discriminator sees")
     average_weights: bool = param(True, "take samples from a running average of the generator")
-    min_cutouts: int = param(8, "a class with fewer gets no such GAN", ge=4)
+    shared: bool = param(True, "one GAN learns from all classes, so that a rare one gets threats too")
+    min_cutouts: int = param(8, "with fewer to learn from, there is no such GAN", ge=4)
 
 
 class DcganParams(GanParams):
@@ -191,6 +193,10 @@ class DcganParams(GanParams):
     size_px: Literal[32, 64, 128, 256] = param(64, "the side of a sample")
     latent: PositiveInt = param(64, "random values that a sample is made from")
     samples: PositiveInt = param(300, "threats to generate for each class")
+
+    @property
+    def is_off(self) -> bool:
+        return not self.iterations
 
 
 class CycleganParams(GanParams):
@@ -247,11 +253,12 @@ class PlantingParams(Section):
 
 
 class TuneParams(Section):
-    trials: Count = param(0, "0: no study, and an epoch has each synthetic scan once")
-    max_ratio: PositiveFloat = param(0.6, "synthetic scans for each real one")
-    warmup_steps: Count = param(500, "on real scans; every trial starts from there")
+    trials: Count = param(0, "0: no study; an epoch has each synthetic scan once, and pastes are as given")
+    max_ratio: PositiveFloat = param(1.0, "synthetic scans or, without any, pasted threats for each real scan")
+    warmup_steps: Count = param(0, "on real scans; every trial starts from there")
     repeats: PositiveInt = param(1, "more seeds for ratio 0 and its best rival, to measure the noise")
-    steps: PositiveInt = param(150, "of each trial")
+    steps: PositiveInt = param(300, "of each trial")
+    zoom: float = param(0.6, "of the detector's scale; coarser trials are quicker", ge=0.25, le=1)
 
 
 class DetectorParams(Section):
@@ -315,7 +322,10 @@ class DetectorParams(Section):
         """A box that is turned by any angle is a guess, so training ends on boxes as they were drawn."""
         halved = {"overlay_share": self.overlay_share / 2, "mixup_share": self.mixup_share / 2}
         pastes = {source: count / 2 for source, count in self.pastes.items()}
-        return self.model_copy(update={**halved, "pastes": pastes, "turns": self.turns.replace("any", "quarter")})
+        return self.with_quarter_turns().model_copy(update={**halved, "pastes": pastes})
+
+    def with_quarter_turns(self) -> Self:
+        return self.model_copy(update={"turns": self.turns.replace("any", "quarter")})
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:
@@ -344,7 +354,7 @@ class Params(Section):
     quality: QualityParams = param(QualityParams(), "How close the GANs' samples are to the real cut-outs.")
     synthesis: SynthesisParams = param(SynthesisParams(), "Benign training scans with threats projected into them.")
     planting: PlantingParams = param(PlantingParams(), "The test for blind spots.")
-    tune: TuneParams = param(TuneParams(), "The study that chooses how many synthetic scans to train on.")
+    tune: TuneParams = param(TuneParams(), "The study that chooses how much that is synthetic to train on.")
     detector: DetectorParams = param(DetectorParams(), "The detector's network and its training.")
 
     @model_validator(mode="after")

@@ -111,7 +111,7 @@ def study_chart(runs: pd.DataFrame, noise: float | None, lead_aim: float, title:
             axes.plot(done.ratio[rows], done[column][rows], marker, label=label)
         best = done[done.chosen]
         axes.plot(best.ratio.mean(), best[column].mean(), "*", markersize=14, label="chosen")
-        axes.set_xlabel("Synthetic scans for each real one")
+        axes.set_xlabel("Synthetic-to-real ratio")
     if noise is not None:
         level = done.objective[done.trial == 0].mean()
         objective.axhspan(level - 2 * noise, level + 2 * noise, color="#e4e8ed", label="ratio 0 ± 2 SD of seeds")

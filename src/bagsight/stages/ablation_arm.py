@@ -28,7 +28,8 @@ def run(params: Params, name: str, seed: str) -> None:
     setup = TrainingSetup(params, unmixed=name != DEFAULT)
     test = load_held_out(setup.manifest, "test").without_harmless()
 
-    lacking = [f"synthetic scans with {each} threats alone" for each in mix.shares if each not in setup.pools.synthetic]
+    sources = [each for each in mix.scans_by_source if each not in setup.pools.synthetic]
+    lacking = [f"synthetic scans with {each} threats alone" for each in sources]
     if arm.benign and setup.manifest.of_split("train").benign().scans.empty:
         lacking.append("benign training scans")
     if lacking:

@@ -67,7 +67,7 @@ def run(params: Params) -> None:
 
 def _plan(setup: TrainingSetup) -> _Training:
     mix, recipe = chosen_mix(), setup.recipe
-    length = count_steps(setup.pools, mix.ratio, recipe)
+    length = count_steps(setup.pools, mix, recipe)
     if not (warm := read_warm_start()):
         return _Training(setup.new_network(), mix, length)
     train = setup.manifest.of_split("train")

@@ -1,4 +1,4 @@
-"""The mix of scans that `tune` chooses and `train` takes."""
+"""The mix that `tune` chooses and `train` takes."""
 
 from dataclasses import asdict
 
@@ -18,9 +18,9 @@ def record_choice(mix: Mix, reason: str, trials: pd.DataFrame, out: Outputs) -> 
     write_json(out.files / REASON_FILE, reason)
     trials.sort_values("ratio").round(5).to_csv(out.plots / "trials.csv", index=False)
     out.metrics |= asdict(mix)
-    say(f"{reason}\nTraining will take {mix.ratio:.3g} synthetic scans for each real one.")
+    taken = "pasted threats for each real scan" if mix.pasted else "synthetic scans for each real one"
+    say(f"{reason}\nTraining will take {mix.ratio:.3g} {taken}.")
 
 
 def chosen_mix() -> Mix:
-    choice = read_json(CHOICE)
-    return Mix(choice["ratio"], choice["shares"])
+    return Mix(**read_json(CHOICE))

@@ -9,6 +9,7 @@ from PIL import Image
 from ..params.sections import Params
 from ..progress import say, warn
 from ..scans.pixels.drawing import grid
+from ..sources import REAL
 from ..synthesis.canvas import to_canvas
 from ..synthesis.generators.screening import RealCutouts, Screened
 from ..synthesis.quality.comparison import compare
@@ -41,7 +42,7 @@ def record_samples(
     save_sprites(out.files, screened.sprites)
     sample_grid(pictures).save(out.plots / "samples.png")
     out.metrics |= {"trained": True, "rejected": dict(screened.rejected)}
-    if pictures:
+    if pictures and all(each.source == REAL for each in reference.sprites):
         out.metrics |= _copying(pictures, reference, out) | _distances(pictures, baselines, reference, params, run)
     out.metrics["samples"] = len(pictures)
     run.log_metrics(out.metrics)

@@ -1,15 +1,18 @@
-"""Train one class's GAN in a run of its own, and keep its samples."""
+"""What the stages of both GANs share."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+from safetensors.torch import load_file
+from torch import nn
 
 from ..checkpoints import Checkpoint
 from ..files import read_json
 from ..losses import Steps
 from ..params.sections import Params
+from ..sources import SHARED_GAN
 from ..synthesis.sprites import Sprite
 from ..tracking.loss_curve import LossCurve
 from ..tracking.runs import Run
@@ -17,6 +20,7 @@ from ..workspace.generators import MATERIAL_FILE, Material
 from ..workspace.layout import CUTOUTS, SPLIT
 from ..workspace.notices import save_notice
 from ..workspace.outputs import Outputs, split_is_simulated, stage_outputs
+from ..workspace.shared_gans import shared_folder
 from .gan_samples import sample_grid
 from .resuming import StageCheckpoints, identify, stage_checkpoints
 
@@ -24,15 +28,18 @@ GRIDS = 4
 GENERATOR_FILE = "generator.safetensors"
 
 
-def gan_material(kind: str, params: Params, cutouts: list[Sprite], photos: Iterable[str] = ()) -> Material:
+def gan_material(
+    kind: str, params: Params, cutouts: list[Sprite], photos: Iterable[str] = (), classes: Sequence[str] = ()
+) -> Material:
+    """`classes` are those that a shared GAN serves."""
     sources = {"cutouts": [str(each.from_scan) for each in cutouts], "photos": list(photos)}
-    return Material(params.model_dump_json(include={kind, "quality"}), sources)
+    return Material(" ".join([params.model_dump_json(include={kind, "quality"}), *classes]), sources)
 
 
-def keep_gan(kind: str, label: str, name: str, material: Material) -> bool:
-    """Whether the starting model's GAN will still do. If so, its samples are the stage's output."""
-    if kept := material.kept_in(f"{kind}/{label}", name):
-        with stage_outputs(f"{kind}/{label}", split_is_simulated()) as out:
+def keep_gan(stage: str, name: str, material: Material) -> bool:
+    """Whether the starting model's GAN will still do. If so, what it left is the stage's output."""
+    if kept := material.kept_in(stage, name):
+        with stage_outputs(stage, split_is_simulated()) as out:
             shutil.copytree(kept, out.files, dirs_exist_ok=True)
             save_notice(f"The {name} is kept from an earlier run.", out.plots / "kept.png")
             out.metrics = read_json(kept / MATERIAL_FILE)["metrics"]
@@ -40,15 +47,21 @@ def keep_gan(kind: str, label: str, name: str, material: Material) -> bool:
 
 
 @contextmanager
-def gan_stage(kind: str, label: str, material: Material, params: Params) -> Iterator[tuple[StageCheckpoints, Outputs]]:
-    identity = identify(kind, params, [kind, "quality"], [CUTOUTS, SPLIT])
+def gan_stage(stage: str, material: Material, params: Params) -> Iterator[tuple[StageCheckpoints, Outputs]]:
+    """`stage` is its folder in outputs/."""
+    module, item = stage.split("/", 1)
+    identity = identify(module, params, [item if module == SHARED_GAN else module, "quality"], [CUTOUTS, SPLIT])
     with (
-        stage_checkpoints(f"{kind}-{label}", identity, params) as checkpoints,
-        stage_outputs(f"{kind}/{label}", split_is_simulated()) as out,
+        stage_checkpoints(f"{module}-{item}", identity, params) as checkpoints,
+        stage_outputs(stage, split_is_simulated()) as out,
     ):
         yield checkpoints, out
-        if out.metrics["samples"]:
+        if out.metrics.get("samples", module == SHARED_GAN):
             material.save(out.files, metrics=out.metrics)
+
+
+def load_shared(kind: str, generator: nn.Module) -> None:
+    generator.load_state_dict(load_file(shared_folder(kind) / GENERATOR_FILE))
 
 
 def train_gan(

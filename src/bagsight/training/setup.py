@@ -16,6 +16,8 @@ from ..evaluation.measures.measure import Measures, measure_at_target
 from ..params.sections import DEFAULT_TPR, Params
 from ..progress import say
 from ..scans.manifest import Manifest
+from ..sources import CARRIED
+from ..synthesis.compose.carrying import carried_threats
 from ..synthesis.compose.pasting import Paster
 from ..synthesis.compose.stock import Stock
 from ..synthesis.physics.colour_table import load_colour_table
@@ -45,6 +47,8 @@ class TrainingSetup(Trainer):
         pools = training_pools(train, pd.read_parquet(OUTLINES), synthetic)
         scans = PreparedScans(spec, params.compute.cache_gb)
         stock = Stock(sprites_to_paste(params), pools.threat, spec.scale, recipe.threat_px)
+        if recipe.pastes.get(CARRIED):
+            stock.carry(carried_threats(pools, scans))
         super().__init__(recipe, params.seed, pools, scans, Paster(stock, load_colour_table(CUTOUTS), scans))
 
     def identity(

@@ -3,7 +3,7 @@
 import os
 from contextlib import closing
 
-from ..detector.data.mix import Mix, mix_as_made
+from ..detector.data.mix import Mix
 from ..errors import BagsightError
 from ..params.sections import Params
 from ..progress import say
@@ -16,17 +16,17 @@ from ..workspace.outputs import stage_outputs
 from .choice_file import record_choice
 from .resuming import stage_checkpoints
 from .setup import TrainingSetup
-from .trials import Trials, shared_start
+from .trials import Trials, shared_start, trial_recipe
 
 STUDY_DATABASE = "study.db"
 
 
-def run_study(params: Params) -> None:
+def run_study(params: Params, made: Mix) -> None:
+    """`made` has the sources, and the shares that are tried first."""
     if os.environ.get(SHARED_STORAGE) and not has_shared_store():
         raise BagsightError(f"A study in {SHARED_STORAGE} passes weights through MLflow. Set MLFLOW_TRACKING_URI too.")
-    setup = TrainingSetup(params)
+    setup = TrainingSetup(params.model_copy(update={"detector": trial_recipe(params)}))
     network = setup.new_network()
-    made = mix_as_made({source: len(pool) for source, pool in setup.pools.synthetic.items()}, 1)
     name = setup.identity("tune", [OUTPUTS / "plant"], ["tune", "planting"])
     with stage_checkpoints("tune", name, params) as checkpoints, stage_outputs("tune", setup.spec.simulated) as out:
         if any(checkpoints.folder.iterdir()):
@@ -39,9 +39,9 @@ def run_study(params: Params) -> None:
             run.set_tag("study", name)
             shared_start(network, setup, study, checkpoints, run)
             trials = with_lead(study.run(Trials(setup, network, checkpoints).score))
-            choice = choose(trials, params.planting.aim)
+            choice = choose(trials, params.planting.aim, needs_proof=not made.pasted)
             chosen = trials[trials.trial == choice.trial].iloc[0]
-            mix = Mix(float(chosen.ratio), {source: float(chosen[source]) for source in made.shares})
+            mix = Mix(float(chosen.ratio), {source: float(chosen[source]) for source in made.shares}, made.pasted)
 
             study.copy_to(out.files / STUDY_DATABASE)
             trials.assign(chosen=trials.trial == choice.trial).to_parquet(out.files / STUDY.name, index=False)

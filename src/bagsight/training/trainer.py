@@ -46,7 +46,7 @@ class Trainer:
         self, network: Network, mix: Mix, steps: int, seed: int, checkpoint: Checkpoint, **changes: object
     ) -> Steps:
         """`changes` are to the recipe."""
-        settings = self.recipe.model_copy(update=changes)
+        settings = mix.applied_to(self.recipe).model_copy(update=changes)
         plan = plan_examples(self.pools, mix, steps * settings.examples_per_step, settings, seed)
         return train_detector(network, plan, self.scans, settings, seed, self.pretrained, checkpoint, self.projector)
 

@@ -1,7 +1,6 @@
 """The training runs behind the study: one shared start, and short trials from there."""
 
 import copy
-from dataclasses import replace
 
 from safetensors.torch import load_file
 
@@ -9,10 +8,10 @@ from ..checkpoints import SavedValues
 from ..detector.data.mix import REAL_ONLY
 from ..detector.inference import Detector
 from ..detector.network import Network
-from ..detector.runtimes.pytorch_runtime import PytorchRuntime
-from ..detector.spec import WEIGHTS_FILE
+from ..detector.spec import PAD_TO_PX, WEIGHTS_FILE
 from ..evaluation.measures.planted import measure_planted, strict_threshold
 from ..files import building
+from ..params.sections import DetectorParams, Params
 from ..progress import say
 from ..tracking.loss_curve import LossCurve
 from ..tracking.runs import Run
@@ -23,14 +22,28 @@ from .resuming import StageCheckpoints
 from .setup import TrainingSetup
 
 START = "start"
-# Of the learning rate. At the full one, a short trial loses more of the shared start than it learns.
-TRIAL_RATE = 0.3
+# Of the learning rate. At the full one, a short trial loses more of a shared start than it learns. Without such a
+# start, it must learn fast.
+WARM_RATE, COLD_RATE = 0.3, 2.0
+
+
+def trial_recipe(params: Params) -> DetectorParams:
+    """The whole training in small: coarser scans, in windows that show as much of them."""
+    recipe, zoom = params.detector, params.tune.zoom
+    changes = {
+        "threat_px": round(zoom * recipe.threat_px),
+        "scale": recipe.scale and zoom * recipe.scale,
+        "window_px": recipe.window_px and max(round(zoom * recipe.window_px / PAD_TO_PX), 2) * PAD_TO_PX,
+        "mining_rounds": 0,
+        "views": 1,
+    }
+    return recipe.model_copy(update=changes)
 
 
 def shared_start(
     network: Network, setup: TrainingSetup, study: RatioStudy, checkpoints: StageCheckpoints, run: Run
 ) -> None:
-    """A few hundred steps from scratch cannot rank ratios, so all trials go on from one start on real scans.
+    """The start that all trials go on from.
 
     One worker trains it. The others get it from that worker's MLflow run.
     """
@@ -41,7 +54,7 @@ def shared_start(
         if steps:
             checkpoint = checkpoints.open("Shared start")
             curve = checkpoint.keep("curve", LossCurve(run, steps))
-            curve.add_all(setup.train(started, REAL_ONLY, steps, setup.params.seed, checkpoint, mining_rounds=0))
+            curve.add_all(setup.train(started, REAL_ONLY, steps, setup.params.seed, checkpoint))
         with building(folder) as saved:
             save_weights(started, saved / WEIGHTS_FILE)
         if study.is_shared:
@@ -71,12 +84,12 @@ class Trials:
             run.set_tag("study", self._checkpoints.folder.name)
             run.log_params(attempt.mix.as_params())
             network = copy.deepcopy(self._start)
-            detector = Detector(replace(setup.spec, views=1), PytorchRuntime(network, in_bfloat16=True))
+            detector = setup.quick_detector(network)
             seed = params.seed + 1 + attempt.repeat
-            gently = {"learning_rate": TRIAL_RATE * params.detector.learning_rate, "mining_rounds": 0}
+            rate = (WARM_RATE if params.tune.warmup_steps else COLD_RATE) * params.detector.learning_rate
             checkpoint = self._checkpoints.open(name)
             curve, notes = checkpoint.keep("curve", LossCurve(run, steps)), checkpoint.keep("notes", SavedValues())
-            for step, losses in setup.train(network, attempt.mix, steps, seed, checkpoint, **gently):
+            for step, losses in setup.train(network, attempt.mix, steps, seed, checkpoint, learning_rate=rate):
                 curve.add(step, losses)
                 if attempt.promising and step == steps // 2:
                     notes["halfway"] = self._halfway_objective(detector)

@@ -36,8 +36,11 @@ def best_trial(runs: pd.DataFrame, lead_aim: float) -> int:
     return int(means.index[kept][0])
 
 
-def choose(runs: pd.DataFrame, lead_aim: float) -> Choice:
-    """Trial 0 has ratio 0. It stays unless a rival beats it by more than noise, or closes its blind spots."""
+def choose(runs: pd.DataFrame, lead_aim: float, needs_proof: bool = True) -> Choice:
+    """Trial 0 has ratio 0. It stays unless a rival beats it by more than noise, or closes its blind spots.
+
+    Without `needs_proof`, it is enough for the rival to be ahead.
+    """
     rivals = runs[(runs.ratio > 0) & (runs.repeat == 0)]
     if rivals.objective.isna().all():
         return Choice(0, None, None, None, False, "No other ratio than 0 was tried.")
@@ -65,9 +68,11 @@ def choose(runs: pd.DataFrame, lead_aim: float) -> Choice:
             f" Planted threats located lead harmless plants marked by {zero.lead:.0%} with ratio 0 and by "
             f"{rival.lead:.0%} with {name}. The aim is {lead_aim:.0%}, and chance explains a gap of {lead_margin:.0%}."
         )
-    takes_rival = beats
-    if beats and _is_blinder(rival, zero, lead_aim, lead_margin):
+    takes_rival = wins = beats or (gain > 0 and not needs_proof)
+    if wins and _is_blinder(rival, zero, lead_aim, lead_margin):
         takes_rival, reason = False, f"{reason} Ratio 0 stays because {name} leaves blind spots."
+    elif wins and not beats:
+        reason += f" {name.capitalize()} is taken because it is ahead."
     elif not beats and _closes_blind_spots(rival, zero, lead_aim, lead_margin):
         takes_rival, reason = True, f"{reason} {name.capitalize()} is taken because ratio 0 leaves blind spots."
     elif not beats and _is_blinder(zero, rival, lead_aim, lead_margin):

@@ -1,4 +1,4 @@
-"""An Optuna study of how many synthetic scans to train on for each real one, and from which sources."""
+"""An Optuna study of how much that is synthetic to train on for each real scan, and from which sources."""
 
 import warnings
 from collections.abc import Callable
@@ -161,7 +161,7 @@ class RatioStudy:
 
     def _mix(self, params: dict[str, float]) -> Mix:
         total = sum(params[source] for source in self._made.shares)
-        return Mix(params["ratio"], {source: params[source] / total for source in self._made.shares})
+        return Mix(params["ratio"], {source: params[source] / total for source in self._made.shares}, self._made.pasted)
 
     def _table(self) -> pd.DataFrame:
         done = [trial for study in (self._search, self._repeats) for trial in study.get_trials(states=DONE)]

@@ -38,9 +38,11 @@ def seconds_by_part(params: Params, pace: Pace, steps_share: float | None = None
     # To look for threats in every scan once.
     looking = pace.scans * pace.step_s / 14 * detector.views * (detector.threat_px / _USUAL.threat_px) ** 2
     segmenter = params.cutouts.segmenter_steps * pace.step_s / 11 * (params.cutouts.segmenter_px / 96) ** 2
-    gans = 2 * pace.step_s * (params.dcgan.iterations / 20 + (params.cyclegan.iterations or 0) / 10)
+    lengths = (params.dcgan, params.dcgan.iterations / 20), (params.cyclegan, (params.cyclegan.iterations or 0) / 10)
+    gans = pace.step_s * sum(length * (1 if gan.shared else 2) for gan, length in lengths)
     trials = params.tune.trials and params.tune.trials + 2 * params.tune.repeats
-    study = step_s * params.tune.warmup_steps * bool(trials) + trials * (step_s * params.tune.steps + looking / 3)
+    trial_steps = params.tune.warmup_steps * bool(trials) + trials * params.tune.steps
+    study = (step_s * trial_steps + trials * looking / 3) * (0.15 + 0.85 * params.tune.zoom**2)
     synthetic = params.synthesis.scans * 2 * pace.scan_s / pace.cores
     return {
         "group": 20 + 3 * reading,

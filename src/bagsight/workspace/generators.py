@@ -8,7 +8,7 @@ from typing import Any
 
 from ..files import read_json, write_json
 from ..progress import say
-from ..sources import GENERATOR_STAGES
+from ..sources import GENERATOR_STAGES, SHARED_GAN
 from .layout import CUTOUTS, OUTPUTS, WARM_START
 
 # The folder among a run's artifacts, and in the output of `warm_start`.
@@ -47,7 +47,7 @@ class Material:
 
 def gather_generators(workspace: Path, folder: Path) -> None:
     """Copy them from the outputs. The cut-outs stay behind, as they are parts of the user's scans."""
-    for stage in GENERATOR_STAGES.values():
+    for stage in (*GENERATOR_STAGES.values(), SHARED_GAN):
         for material in (workspace / OUTPUTS / stage).glob(f"*/{MATERIAL_FILE}"):
             shutil.copytree(material.parent, folder / stage / material.parent.name)
     (folder / CUTOUTS.name).mkdir()

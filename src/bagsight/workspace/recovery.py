@@ -11,7 +11,7 @@ from ..evaluation.verdict import KEPT, PROMOTED
 from ..files import read_json
 from ..params.documents import read_yaml
 from ..progress import say, warn
-from ..sources import GENERATOR_STAGES
+from ..sources import GENERATOR_STAGES, SHARED_GAN
 from ..tracking.holds import reason_to_hold
 from ..tracking.registry.history import GATE, move_champion
 from ..tracking.registry.versions import (
@@ -32,8 +32,8 @@ from .layout import MODEL, PLOTS, TRAINED, VERDICT, VERSION
 from .results import results_are_simulated, stage_metrics
 from .rollbacks import rollback_note
 
-RUN_NAMES = {"tune": "tune-ratio"}
-TRACKED_STAGES = ("cutouts", *GENERATOR_STAGES.values(), "synthesize", "tune")
+RUN_NAMES = {"tune": "tune-ratio"} | {f"{SHARED_GAN}@{each}": f"{each}-shared" for each in GENERATOR_STAGES.values()}
+TRACKED_STAGES = ("cutouts", SHARED_GAN, *GENERATOR_STAGES.values(), "synthesize", "tune")
 GONE = "earlier runs and versions, the trials' own runs, each run's commit and times, and the champion's history"
 
 

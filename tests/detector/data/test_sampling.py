@@ -55,7 +55,8 @@ def test_the_papers_recipe_shows_each_threat_and_synthetic_scan_30_times_and_no_
     pools = ExamplePools(
         examples("threat", 24, bag="one"), examples("benign", 9, labels=()), {"generated": examples("generated", 40)}
     )
-    plan = plan_examples(pools, Mix(40 / 24, {"generated": 1}), 8 * count_steps(pools, 40 / 24, PAPER), PAPER, seed=0)
+    mix = Mix(40 / 24, {"generated": 1})
+    plan = plan_examples(pools, mix, 8 * count_steps(pools, mix, PAPER), PAPER, seed=0)
     assert Counter(example.path for example in plan) == {
         example.path: 30 for example in pools.threat + pools.synthetic["generated"]
     }
@@ -82,3 +83,9 @@ def test_a_scan_that_a_model_has_labelled_gives_no_background():
     plan = plan_examples(replace(POOLS, threat=threats), REAL_ONLY, 6000, DEMO, 0)
     assert {each.model_labelled for each in plan if each.clear_part} == {False}
     assert {each.model_labelled for each in plan if not each.is_background} == {False, True}
+
+
+def test_a_mix_of_pastes_sets_those_of_a_window_and_draws_no_synthetic_scan():
+    mix, params = Mix(0.5, {"real": 0.75, "modelled": 0.25}, pasted=True), PAPER.model_copy(update={"window_px": 96})
+    assert mix.applied_to(params.model_copy(update={"mosaic": 4})).pastes == {"real": 1.5, "modelled": 0.5}
+    assert (mix.scans_by_source, Mix(0.5, {"real": 1}).applied_to(params)) == ({}, params)

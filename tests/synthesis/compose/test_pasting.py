@@ -33,7 +33,9 @@ def pasted(stock, seed, background=ORANGE, count=1.0):
         Window(pixels, np.zeros((0, 4)), np.zeros(0, int)),
         SMALL.model_copy(update={"pastes": {"real": count}}),
     )
-    return Paster(stock, colours(), scans).with_pastes(window, "scan", params, np.random.default_rng(seed))
+    return Paster(stock, colours(), scans).with_pastes(
+        window, [("scan", np.array([0, 0, 192, 192]))], params, np.random.default_rng(seed)
+    )
 
 
 def changed(window):
@@ -78,3 +80,18 @@ def test_a_modelled_threat_is_as_long_as_the_real_ones_and_a_class_without_a_box
 def test_nothing_is_labelled_where_it_would_not_show_or_there_is_nothing_to_paste(tmp_path):
     assert not len(pasted(stock_of(tmp_path / "gun", bar("gun")), 0, background=(10, 20, 90), count=9).labels)
     assert not changed(pasted(stock_of(tmp_path / "none"), 0, count=9)).any()
+
+
+def test_pastes_seek_the_clutter(tmp_path):
+    stock, bag = stock_of(tmp_path, bar("gun", length=30)), np.full((192, 192, 3), ORANGE, np.uint8)
+    bag[:, 96:] = (90, 140, 90)
+    centres = np.concatenate([pasted(stock, seed, background=bag).xyxy[:, ::2].mean(axis=1) for seed in range(200)])
+    assert 0.62 < (centres > 96).mean() < 0.95
+
+
+def test_made_threats_go_to_the_rarer_class_and_cutouts_to_both_alike(tmp_path):
+    save_sprites(tmp_path, [bar(label, source) for label in ("gun", "knife") for source in ("real", "modelled")])
+    one = replace(examples("threat", 1)[0], outlines=outlined([0, 0, 40, 30], hull_of(np.ones((9, 9))), 0))
+    stock = Stock(load_index(tmp_path), [*[one] * 9, replace(one, labels=("knife",))], 1.0, 100)
+    drawn = (stock.draw(source, 800, np.random.default_rng(0)) for source in ("real", "modelled"))
+    assert [np.mean([each.label == "knife" for each in own]) for own in drawn] == pytest.approx([0.5, 0.75], abs=0.05)

@@ -47,7 +47,7 @@ def test_the_papers_dcgan_has_six_blocks_at_256_px_and_takes_a_step():
     assert count(gan.generator, nn.ConvTranspose2d) == count(gan.discriminator, nn.Conv2d) == 6
     assert gan.discriminator(images := gan.generator(torch.randn(2, 100, device=find_device()))).shape == (2, 1)
     assert images.shape == (2, 3, 256, 256)
-    assert all_change([gan.generator, gan.discriminator], gan.train(bars(0, 256, 2), Checkpoint()))
+    assert all_change([gan.generator, gan.discriminator], gan.train([bars(0, 256, 2)], Checkpoint()))
 
 
 def test_the_papers_cyclegan_has_nine_residual_blocks_at_256_px_and_takes_a_step():
@@ -69,7 +69,7 @@ def test_the_dcgan_learns_a_blue_bar_on_white():
     canvases = bars((20, 70, 160))
     gan = Dcgan(PARAMS.dcgan.model_copy(update={"iterations": 200}), seed=0)
     untrained = np.abs(gan.draw(8, 0) - canvases.astype(float)).mean()
-    list(gan.train(canvases, Checkpoint()))
+    list(gan.train([canvases], Checkpoint()))
     assert np.abs(gan.draw(8, 0) - canvases.astype(float)).mean() < untrained / 3
     assert (gan.draw(4, 1) == gan.draw(4, 1)).all()
 
@@ -89,3 +89,11 @@ def test_a_loss_that_is_not_finite_stops_with_the_param_to_change():
     next(gan.to_xray.parameters()).data.fill_(np.nan)
     with pytest.raises(BagsightError, match=r"cyclegan\.learning_rate"):
         next(gan.train(bars(120), bars(60), Checkpoint()))
+
+
+def test_a_shared_dcgan_draws_the_class_that_it_is_asked_for():
+    classes = [bars((20, 70, 160)), bars((20, 70, 160), count=3).swapaxes(1, 2).copy()]
+    gan = Dcgan(PARAMS.dcgan.model_copy(update={"iterations": 250}), seed=0, classes=2)
+    list(gan.train(classes, Checkpoint()))
+    errors = [[np.abs(gan.draw(8, 0, number) - real[0].astype(float)).mean() for real in classes] for number in (0, 1)]
+    assert errors[0][0] < errors[0][1] / 2 and errors[1][1] < errors[1][0] / 2

@@ -1,4 +1,4 @@
-"""How many synthetic scans training draws, and from which sources."""
+"""How much that is synthetic training takes, and from which sources."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +12,17 @@ class Mix:
     ratio: float
     # Of the synthetic scans, by source. They add up to 1.
     shares: dict[str, float]
+    # Whether the two count pasted threats instead, in place of `detector.pastes`.
+    pasted: bool = False
+
+    @property
+    def scans_by_source(self) -> dict[str, float]:
+        """Synthetic scans for each real one."""
+        return {source: self.ratio * share for source, share in sorted(self.shares.items()) if not self.pasted}
+
+    def applied_to(self, params: DetectorParams) -> DetectorParams:
+        pastes = {source: self.ratio * share * params.pieces for source, share in self.shares.items()}
+        return params.model_copy(update={"pastes": pastes}) if self.pasted else params
 
     def as_params(self) -> dict[str, float]:
         return {
@@ -23,9 +34,10 @@ class Mix:
 REAL_ONLY = Mix(0.0, {})
 
 
-def mix_as_made(scans_by_source: Mapping[str, int], ratio: float) -> Mix:
-    total = sum(scans_by_source.values())
-    return Mix(ratio, {source: count / total for source, count in sorted(scans_by_source.items())})
+def mix_as_made(counts: Mapping[str, float], ratio: float, pasted: bool = False) -> Mix:
+    """`counts` are by source."""
+    total = sum(counts.values())
+    return Mix(ratio, {source: count / total for source, count in sorted(counts.items())}, pasted)
 
 
 def real_per_epoch(threat_scans: int, params: DetectorParams) -> float:

@@ -17,10 +17,10 @@ MAX_REPEATS = 3
 NEW_BAG_REPEATS = 3
 
 
-def count_steps(pools: ExamplePools, ratio: float, params: DetectorParams) -> int:
+def count_steps(pools: ExamplePools, mix: Mix, params: DetectorParams) -> int:
     if params.epochs is None:
         return int(params.steps or 0)
-    per_epoch = round(real_per_epoch(len(pools.threat), params) * (1 + ratio))
+    per_epoch = round(real_per_epoch(len(pools.threat), params) * (1 + sum(mix.scans_by_source.values())))
     return math.ceil(params.epochs * per_epoch / params.examples_per_step)
 
 
@@ -34,7 +34,7 @@ def plan_examples(pools: ExamplePools, mix: Mix, count: int, params: DetectorPar
     ]
     backgrounds = [*pools.benign, *clear_parts]
     per_epoch = [(pools.threat, float(len(pools.threat))), (backgrounds, real - len(pools.threat))]
-    per_epoch += [(pools.synthetic[source], real * mix.ratio * share) for source, share in sorted(mix.shares.items())]
+    per_epoch += [(pools.synthetic[source], real * ratio) for source, ratio in mix.scans_by_source.items()]
     order, laying, *rngs = np.random.default_rng(seed).spawn(2 + len(per_epoch))
     streams = [(_endless(_bags(pool, params), rng), round(n)) for (pool, n), rng in zip(per_epoch, rngs, strict=True)]
     plan: list[Example] = []

@@ -29,10 +29,11 @@ def fit_to_scanner(train: Manifest, params: DetectorParams, processes: int = 1) 
     return params.model_copy(update=fitted)
 
 
-def usual_threat_px(train: Manifest) -> float:
-    """The median diagonal of the boxes. Without any, it is guessed from the size of the threat scans' bags."""
-    if len(train.boxes):
-        return float(np.median(diagonals(train.boxes[XYXY])))
+def usual_threat_px(train: Manifest, label: str | None = None) -> float:
+    """The median diagonal of the class's boxes, or else of all. Without any, it is guessed from the bags' size."""
+    for boxes in (train.boxes[train.boxes.label == label], train.boxes):
+        if len(boxes):
+            return float(np.median(diagonals(boxes[XYXY])))
     crops = train.scans[train.scans.status == THREAT][CROP_COLUMNS].to_numpy(float)
     return THREAT_SHARE * float(np.median(areas(crops))) ** 0.5
 

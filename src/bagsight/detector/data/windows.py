@@ -30,12 +30,18 @@ class Window:
     labels: np.ndarray
 
 
+# Each scan of a window, with the box that it fills.
+Pieces = list[tuple[Path, np.ndarray]]
+
+
 class Projector(Protocol):
     """What needs to know how the scanner paints matter. `scan` is the one whose colours to take."""
 
     def overlaid(self, first: np.ndarray, second: np.ndarray, scan: Path) -> np.ndarray: ...
 
-    def with_pastes(self, window: Window, scan: Path, params: DetectorParams, rng: np.random.Generator) -> Window: ...
+    def with_pastes(
+        self, window: Window, pieces: Pieces, params: DetectorParams, rng: np.random.Generator
+    ) -> Window: ...
 
 
 @dataclass(frozen=True)
@@ -46,22 +52,26 @@ class WindowMaker:
     projector: Projector | None = None
 
     def window(self, examples: list[Example]) -> Window:
-        window = self._mosaic(examples)
-        return self.projector.with_pastes(window, examples[0].path, self.params, self.rng) if self.projector else window
+        window, places = self._mosaic(examples)
+        pieces = [(example.path, place) for example, place in zip(examples, places, strict=True)]
+        return self.projector.with_pastes(window, pieces, self.params, self.rng) if self.projector else window
 
-    def _mosaic(self, examples: list[Example]) -> Window:
+    def _mosaic(self, examples: list[Example]) -> tuple[Window, np.ndarray]:
+        """With the box of each piece."""
         aimed, side = list(map(self._aim, examples)), self.params.window_px
         if side is None:
             # To train on whole scans is to train on a tile of a larger one.
-            return self._piece(examples[0], aimed[0], np.minimum(whole_size(aimed[0]), self.params.max_side_px))
+            size = np.minimum(whole_size(aimed[0]), self.params.max_side_px)
+            return self._piece(examples[0], aimed[0], size), np.array([[0, 0, *size]])
         sizes = np.array([each.target[2:] - each.target[:2] for each in aimed]) + SURROUNDINGS * self.params.threat_px
         pixels, xyxy, labels = np.empty((side, side, 3), np.uint8), [], []
-        for example, each, (x1, y1, x2, y2) in zip(examples, aimed, lay_out(sizes, side, self.rng), strict=True):
+        places = np.array(lay_out(sizes, side, self.rng))
+        for example, each, (x1, y1, x2, y2) in zip(examples, aimed, places, strict=True):
             piece = self._piece(example, each, np.array([x2 - x1, y2 - y1]))
             pixels[y1:y2, x1:x2] = piece.pixels
             xyxy.append(piece.xyxy + np.array([x1, y1, x1, y1]))
             labels.append(piece.labels)
-        return Window(pixels, np.concatenate(xyxy), np.concatenate(labels))
+        return Window(pixels, np.concatenate(xyxy), np.concatenate(labels)), places
 
     def _piece(self, example: Example, aimed: Aimed, size: np.ndarray) -> Window:
         other = example.overlay

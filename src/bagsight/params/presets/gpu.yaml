@@ -1,4 +1,4 @@
-# Real scans on one CUDA GPU.
+# Real scans on one CUDA GPU. The GANs are sized for it, but off: try 20,000 and 10,000 iterations.
 cutouts:
   max_per_class: 2000
   segmenter_px: 128
@@ -9,7 +9,6 @@ dcgan:
   size_px: 128
   channels: 32
   latent: 100
-  iterations: 20000
   batch_size: 32
   learning_rate: 0.0002
   samples: 2000
@@ -20,22 +19,16 @@ cyclegan:
   channels: 32
   outer_kernel_px: 7
   residual_blocks: 6
-  iterations: 10000
   learning_rate: 0.0002
 
 quality:
   samples: 2000
 
-synthesis:
-  scans: 10000
-
 planting:
   threats: 500
 
 tune:
-  trials: 12
-  max_ratio: 1.0
-  warmup_steps: 3000
+  trials: 4
   repeats: 2
   steps: 1000
 

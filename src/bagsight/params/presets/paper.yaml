@@ -6,6 +6,7 @@ cutouts:
   segmenter_steps: 10000
 
 dcgan:
+  shared: false
   size_px: 256
   channels: 32
   latent: 100
@@ -16,6 +17,7 @@ dcgan:
   samples: 5000
 
 cyclegan:
+  shared: false
   size_px: 256
   crop_px: null
   channels: 64
@@ -45,6 +47,7 @@ planting:
 
 tune:
   max_ratio: 2.0
+  zoom: 1.0
   warmup_steps: 3000
   repeats: 2
   steps: 1000

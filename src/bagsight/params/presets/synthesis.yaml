@@ -1,6 +1,6 @@
 # The `cpu` preset with both GANs, synthetic scans, and the study that decides whether training takes them.
 dcgan:
-  iterations: 4500
+  iterations: 6000
 
 cyclegan:
   iterations: 1500
@@ -9,6 +9,4 @@ synthesis:
   scans: 1800
 
 tune:
-  trials: 6
-  warmup_steps: 300
-  steps: 80
+  trials: 4

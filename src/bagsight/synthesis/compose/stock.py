@@ -4,26 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
 from ...detector.data.examples import Example
 from ...parallel import in_threads
-from ...sources import MODELLED, REAL
-from ..physics.matter import darkness, to_matter
-from ..sprites import HARMLESS, own_darkness, read_pixels, resized
+from ...sources import CARRIED, MODELLED, REAL
+from ..sprites import HARMLESS
+from .shapes import Shape, read_shape
 
 # A class is pasted more often the more sprites it has, up to this many.
 ENOUGH_SPRITES = 12
+# Made threats go to the classes that lack real ones: up to this many times as often as to the commonest.
+MOST_FAVOUR = 4
 # The spread of a paste's darkness, as a logarithm. A cut-out's is known, and that of a made threat is a guess.
 REAL_SPREAD, MADE_SPREAD = 0.2, 0.3
 DECOYS_TRIED, MOST_DECOY_ZOOM = 4, 2.2
-# A class without any real box is learnt from its pastes alone. It is pasted this much more often, with fewer decoys.
-UNBOXED_WEIGHT, UNBOXED_DECOYS = 4, 0.3
+# A class without any real box is learnt from its pastes alone. It is pasted this much more often.
+UNBOXED_WEIGHT = 4
 # Of `threat_px`: how loosely its boxes are drawn.
-UNBOXED_MARGIN = 0.025
+UNBOXED_MARGIN = 0.045
+# Between a knife's and a gun's.
+USUAL_BULK = 0.15
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,11 @@ class Guess:
     spread: float = 0.4
     # Harmless objects that lie across each, since no real scan shows it among other tools.
     heap: float = 1.5
-
-
-@dataclass(frozen=True)
-class Shape:
-    """A sprite at the network's scale."""
-
-    matter: np.ndarray
-    hull: np.ndarray
-    length: float
-    darkness: float
-    # Its area, over the square of its length.
-    bulk: float
+    # For each threat.
+    decoys: float = 0.3
+    # As exponents: how much longer a slender object is than a stout one, and how much thinner a long one is.
+    longer: float = 0.0
+    thinner: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -73,24 +69,38 @@ class Stock:
         """`sprites` are rows of their indexes, of threats and of harmless objects. `threats` are the real scans."""
         lengths, margins = _real_sizes(threats, scale)
         self._unboxed = set(sprites.label) - {*lengths, HARMLESS}
+        most = max(map(len, lengths.values()), default=1)
+        self._favour = {label: min(np.sqrt(most / len(own)), MOST_FAVOUR) for label, own in lengths.items()}
         self._guess = guess or Guess()
         guessed = threat_px * np.geomspace(self._guess.lengths[0], self._guess.lengths[1], 20)
         self._lengths = dict.fromkeys(sprites.label, guessed) | lengths
         self.margins = dict.fromkeys(self._unboxed, UNBOXED_MARGIN * threat_px) | margins
         usual = {label: float(np.median(each)) for label, each in self._lengths.items()}
         zooms = np.where(sprites.source == REAL, scale, sprites.label.map(usual).astype(float) / sprites.length_px)
-        shapes = in_threads(lambda each: _to_shape(*each), zip(sprites.file, zooms, strict=True))
+        shapes = in_threads(lambda each: read_shape(*each), zip(sprites.file, zooms, strict=True))
         self._threats: dict[str, dict[str, list[Shape]]] = defaultdict(lambda: defaultdict(list))
         self._decoys: dict[str, list[Shape]] = defaultdict(list)
         for source, label, shape in zip(sprites.source, sprites.label, shapes, strict=True):
             if shape:
-                (self._decoys[source] if label == HARMLESS else self._threats[source][label]).append(shape)
+                self._add(source, label, shape)
+
+    def carry(self, shapes: Iterable[tuple[str, Shape]]) -> None:
+        """With their labels, in place of those that were carried before."""
+        self._threats.pop(CARRIED, None)
+        self._decoys.pop(CARRIED, None)
+        for label, shape in shapes:
+            self._add(CARRIED, label, shape)
+
+    def _add(self, source: str, label: str, shape: Shape) -> None:
+        (self._decoys[source] if label == HARMLESS else self._threats[source][label]).append(shape)
 
     def draw(self, source: str, count: float, rng: np.random.Generator) -> list[Paste]:
         """`count` threats on average and, by a chance of their own, as many harmless objects."""
         if not (shapes := self._threats.get(source)):
             return []
         odds = np.sqrt([min(len(each), ENOUGH_SPRITES) for each in shapes.values()])
+        if source not in (REAL, CARRIED) and (boxed := [self._favour[each] for each in shapes if each in self._favour]):
+            odds *= [self._favour.get(label, np.mean(boxed)) for label in shapes]
         weighted = odds * [UNBOXED_WEIGHT if label in self._unboxed else 1 for label in shapes]
 
         def some_threats() -> list[Paste]:
@@ -101,19 +111,21 @@ class Stock:
             return [self._threat(source, label, shapes[label], rng) for label in labels]
 
         threats, models = some_threats(), some_threats()
-        models = [each for each in models if each.label not in self._unboxed or rng.random() < UNBOXED_DECOYS]
-        decoys = self._decoys.get(MODELLED if source == MODELLED else REAL)
+        models = [each for each in models if each.label not in self._unboxed or rng.random() < self._guess.decoys]
+        decoys = self._decoys.get(source if source in (MODELLED, CARRIED) else REAL)
         return [*threats, *(_decoy_for(each, decoys, rng) for each in models if decoys)]
 
     def _threat(self, source: str, label: str, shapes: list[Shape], rng: np.random.Generator) -> Paste:
         shape = shapes[rng.integers(len(shapes))]
-        if source == REAL:
+        if source in (REAL, CARRIED):
             return Paste(shape, label, shape.length, shape.darkness * np.exp(rng.normal(0, REAL_SPREAD)))
         length = rng.choice(self._lengths[label])
         if label not in self._unboxed:
             return Paste(shape, label, length, shape.darkness * np.exp(rng.normal(0, MADE_SPREAD)))
         guess = self._guess
-        alone = Paste(shape, label, length, guess.darker * shape.darkness * np.exp(rng.normal(0, guess.spread)))
+        length *= np.clip(USUAL_BULK / shape.bulk, 0.5, 2) ** guess.longer
+        dark = guess.darker * shape.darkness / (length / np.median(self._lengths[label])) ** guess.thinner
+        alone = Paste(shape, label, length, dark * np.exp(rng.normal(0, guess.spread)))
         tools = self._decoys.get(REAL)
         return replace(
             alone, heap=tuple(_decoy_for(alone, tools, rng) for _ in range(rng.poisson(guess.heap)) if tools)
@@ -137,17 +149,3 @@ def _real_sizes(threats: Iterable[Example], scale: float) -> tuple[dict[str, np.
             sizes[label].append((scale * pdist(corners).max(), scale * margin))
     lengths = {label: np.array(own)[:, 0] for label, own in sizes.items()}
     return lengths, {label: float(np.median(own, axis=0)[1]) for label, own in sizes.items()}
-
-
-def _to_shape(file: str, zoom: float) -> Shape | None:
-    """None where next to nothing is left of it."""
-    pixels = read_pixels(file)
-    size = np.maximum(np.rint(zoom * np.array(pixels.shape[1::-1])), 2).astype(int).tolist()
-    matter = np.pad(to_matter(resized(pixels, *size)), [(2, 2), (2, 2), (0, 0)])
-    dark = darkness(matter)
-    solid = dark > min(0.2, dark.max() / 2)
-    if solid.sum() < 4:
-        return None
-    hull = cv2.convexHull(cv2.findNonZero(solid.view(np.uint8))).reshape(-1, 2).astype(float)
-    length = float(np.ptp(hull[:, 0])) + 1
-    return Shape(matter, hull, length, own_darkness(dark[solid]), solid.sum() / length**2)

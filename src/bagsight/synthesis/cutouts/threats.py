@@ -64,8 +64,7 @@ def cut_out(
 
 def _attempt(patch: Patch, find: Callable[[Patch], FoundMask], colours: ColourTable) -> _Attempt:
     matter = to_matter(patch.whitened)
-    reach = MAX_MASK_SHIFT_PX * patch.detail_px
-    found = find(patch) if patch.mask is None else FoundMask(_nudged(patch.mask, darkness(matter), reach), 1.0)
+    found = find(patch) if patch.mask is None else FoundMask(nudged(patch.mask, patch), 1.0)
     isolated = remove_background(matter, found.mask, patch.detail_px)
     if isolated is None or not matter_mask(pixels := colours.paint(isolated.matter)).any():
         return _Attempt(patch, CutoutQuality(np.inf, DOUBTFUL))
@@ -73,8 +72,9 @@ def _attempt(patch: Patch, find: Callable[[Patch], FoundMask], colours: ColourTa
     return _Attempt(patch, quality, None if quality.objection else level(pixels))
 
 
-def _nudged(mask: np.ndarray, dark: np.ndarray, reach: int) -> np.ndarray:
+def nudged(mask: np.ndarray, patch: Patch) -> np.ndarray:
     """Supplied masks are often a few pixels off. This moves one to where it covers the most matter."""
+    dark, reach = darkness(to_matter(patch.whitened)), MAX_MASK_SHIFT_PX * patch.detail_px
     covered = cv2.matchTemplate(np.pad(dark, reach), mask.astype(np.float32), cv2.TM_CCORR)
     # Of equally good places, the nearest.
     down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]

@@ -1,4 +1,4 @@
-"""The CycleGAN of the paper's section 4.3 (Zhu et al., 2017): photos to X-ray cut-outs and back, one for each class."""
+"""The CycleGAN of the paper's section 4.3 (Zhu et al., 2017): photos to X-ray cut-outs and back."""
 
 import copy
 import itertools

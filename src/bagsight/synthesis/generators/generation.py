@@ -17,11 +17,13 @@ BATCH = 64
 MIN_GENERATED_OVERLAP = 0.72
 
 
-def generate(gan: Dcgan, reference: RealCutouts, colours: ColourTable, seed: int) -> Iterator[Sprite | None]:
+def generate(
+    gan: Dcgan, of_class: int, reference: RealCutouts, colours: ColourTable, seed: int
+) -> Iterator[Sprite | None]:
     """Enough samples to leave some over after screening. None where a canvas holds no object."""
     rng = np.random.default_rng(seed)
     for _ in range(-(-DRAWS_PER_SAMPLE * gan.params.samples // BATCH)):
-        for canvas in gan.draw(BATCH, int(rng.integers(2**32))):
+        for canvas in gan.draw(BATCH, int(rng.integers(2**32)), of_class):
             like = reference.most_like(canvas)
             pixels = from_canvas(canvas, reference.stretch, like.pixels.shape[1], colours)
             yield None if pixels is None else Sprite(pixels, like.label, GENERATED, like.box_px)

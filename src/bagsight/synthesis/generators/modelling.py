@@ -4,23 +4,25 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pandas as pd
 
 from ...sources import MODELLED
 from ..cutouts.alignment import mirrors
+from ..cutouts.cutout_quality import USUAL_SPAN
 from ..physics.colour_table import ColourTable
-from ..physics.matter import DISPLAY_EXPONENT, darkness, to_matter
+from ..physics.matter import DISPLAY_EXPONENT, darkness, from_darkness, to_matter
 from ..sprites import HARMLESS, Sprite, greyed, matter_mask, own_darkness, resized
 from ..thumbnails import SOLID, outline_overlaps, thumbnails
+from .guessed_matter import guess_matter
 from .photos import PhotoObject, read_objects
 
 LENGTH_PX = 160
 # A photo does not say how thick a thing is, or what is in its handle. Each model guesses anew.
-MODELS_PER_OBJECT = 3
+MODELS_PER_OBJECT = 6
 # How dark a class is taken to be while it has fewer cut-outs than this: like a steel tool.
 FEWEST_CUTOUTS, STEEL = 3, 1.3
+SHEET = 0.6
 # Among fewer objects, none can be called odd.
 FEWEST_COMPARED = 8
 ODD_SHARE, STRETCH = 0.15, 1.5
@@ -34,14 +36,30 @@ def model_photos(
     rng, left_out = np.random.default_rng(seed), [pd.DataFrame(columns=["path", "reason"])]
     sprites: list[Sprite] = []
     for label, own in photos.groupby("label"):
-        objects, unusable = read_objects(root, own)
-        objects = list(compress(objects, ~odd_ones(objects)))
-        unused = own[~own.hash.isin([each.photo_hash for each in objects]) & ~own.path.isin(unusable.path)]
-        left_out += [unusable, unused[["path"]].assign(reason=ODD)]
+        objects, unused = usual_objects(root, own)
+        left_out.append(unused)
         sprites += model_threats(objects, str(label), [each for each in cutouts if each.label == label], colours, rng)
     if sprites:
         sprites += model_decoys([each for each in cutouts if each.label == HARMLESS], colours, rng)
     return sprites, pd.concat(left_out).sort_values("path")
+
+
+def usual_objects(root: Path, photos: pd.DataFrame) -> tuple[list[PhotoObject], pd.DataFrame]:
+    """Of one class, and the photos that were left out."""
+    objects, unusable = read_objects(root, photos)
+    objects = list(compress(objects, ~odd_ones(objects)))
+    unused = photos[~photos.hash.isin([each.photo_hash for each in objects]) & ~photos.path.isin(unusable.path)]
+    return objects, pd.concat([unusable, unused[["path"]].assign(reason=ODD)])
+
+
+def silhouettes(objects: Sequence[PhotoObject], label: str, box_px: float, colours: ColourTable) -> list[Sprite]:
+    """As sheets of steel. They tell a CycleGAN the shape and the size of a class that has too few cut-outs."""
+    masks = (matter_mask(_resized(each.pixels, round(USUAL_SPAN * box_px))) for each in objects)
+    return [
+        Sprite(colours.paint(from_darkness(SHEET * mask, np.ones(mask.shape))), label, MODELLED, box_px)
+        for mask in masks
+        if mask.any()
+    ]
 
 
 def odd_ones(objects: Sequence[PhotoObject]) -> np.ndarray:
@@ -65,7 +83,7 @@ def model_threats(
     dark = float(np.median(measured)) if len(measured) >= FEWEST_CUTOUTS else STEEL
     for each in objects:
         for pixels in filter(_has_matter, [_resized(each.pixels)] * MODELS_PER_OBJECT):
-            painted = colours.paint(model_matter(pixels, matter_mask(pixels), rng) * np.float32(dark**DISPLAY_EXPONENT))
+            painted = colours.paint(guess_matter(pixels, matter_mask(pixels), rng) * np.float32(dark**DISPLAY_EXPONENT))
             yield Sprite(painted, label, MODELLED, LENGTH_PX, from_photo=each.photo_hash)
 
 
@@ -73,35 +91,8 @@ def model_decoys(harmless: list[Sprite], colours: ColourTable, rng: np.random.Ge
     """Harmless cut-outs, put through the same rule. Without them, looking modelled would mean being a threat."""
     for each in harmless:
         if _has_matter(pixels := _resized(each.pixels)):
-            matter = model_matter(greyed(pixels), matter_mask(pixels), rng) * np.float32(STEEL**DISPLAY_EXPONENT)
+            matter = guess_matter(greyed(pixels), matter_mask(pixels), rng) * np.float32(STEEL**DISPLAY_EXPONENT)
             yield Sprite(colours.paint(matter), HARMLESS, MODELLED, LENGTH_PX, each.from_scan)
-
-
-def model_matter(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """With an attenuation of about 1. What is brightly coloured is mostly plastic, around a steel core."""
-    length, cover = photo.shape[1], mask.astype(np.float32)
-    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    half_width = cv2.dilate(depth, np.ones((length // 12 | 1,) * 2, np.uint8))
-    inward = (depth / np.maximum(_blurred(half_width, length / 48), 0.5)).clip(0, 1)
-
-    def local_mean(values: np.ndarray, reach: float) -> np.ndarray:
-        return _blurred(values * cover, reach) / np.maximum(_blurred(cover, reach), 1e-3)
-
-    # From a flat sheet to a round bar, thicker or thinner where it is wide, with the photo's grooves, and uneven.
-    roundness, grey = rng.uniform(0, 0.7), photo.mean(axis=2, dtype=np.float32)
-    thickness = 1 - roundness + roundness * np.sqrt(1 - (1 - inward) ** 2)
-    thickness *= np.minimum((0.01 + _blurred(half_width, length / 24) / depth.max()) ** rng.uniform(-0.2, 0.5), 2)
-    thickness *= np.exp(
-        ((grey - local_mean(grey, length / 25)) / 40).clip(-1.5, 1.5) * (depth > 1.5) * rng.uniform(-0.5, 0.3)
-    )
-    thickness *= np.exp(cv2.resize(rng.normal(0, 0.2, (2, 4)), mask.shape[::-1], interpolation=cv2.INTER_CUBIC))
-
-    saturation = local_mean(np.ptp(photo, axis=2).astype(np.float32), length / 60)
-    plastic = ((saturation - 25) / 30).clip(0, 1) * (rng.random() < 0.8) * cover
-    core = ((inward - rng.uniform(0.3, 0.6)) / 0.15).clip(0, 1) * rng.choice([1, 1, 0.6, 0.1])
-    metal = thickness * (cover - plastic * (1 - core))
-    metal /= max(own_darkness(metal[mask]), 0.3)
-    return np.dstack([metal + plastic * rng.uniform(0.03, 0.12), metal]).astype(np.float32)
 
 
 def _filled(pixels: np.ndarray) -> np.ndarray:
@@ -109,13 +100,9 @@ def _filled(pixels: np.ndarray) -> np.ndarray:
     return np.where(matter_mask(pixels)[..., None], np.zeros_like(pixels), 255)
 
 
-def _resized(pixels: np.ndarray) -> np.ndarray:
-    return resized(pixels, LENGTH_PX, max(round(LENGTH_PX / pixels.shape[1] * len(pixels)), 2))
+def _resized(pixels: np.ndarray, length: int = LENGTH_PX) -> np.ndarray:
+    return resized(pixels, length, max(round(length / pixels.shape[1] * len(pixels)), 2))
 
 
 def _has_matter(pixels: np.ndarray) -> bool:
     return bool(matter_mask(pixels).sum() > LENGTH_PX / 2)
-
-
-def _blurred(values: np.ndarray, reach: float) -> np.ndarray:
-    return cv2.GaussianBlur(values, (0, 0), reach)

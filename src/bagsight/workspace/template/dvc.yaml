@@ -125,6 +125,24 @@ stages:
     outs:
       - outputs/feature_network
 
+  shared_gan:
+    foreach: [dcgan, cyclegan]
+    do:
+      cmd: bagsight stage shared_gan ${item}
+      deps:
+        - outputs/split
+        - outputs/cutouts
+        - outputs/warm_start
+        - .bagsight/fingerprints/shared_gan
+      params: [seed, classes.keep, "${item}"]
+      outs:
+        - outputs/shared_gan/${item}
+      metrics:
+        - metrics/shared_gan/${item}.json:
+            cache: false
+      plots:
+        - plots/shared_gan/${item}: {x: step, y: generator_loss}
+
   dcgan:
     foreach: ${classes.keep}
     do:
@@ -133,6 +151,7 @@ stages:
         - outputs/cutouts
         - outputs/feature_network
         - outputs/warm_start
+        - outputs/shared_gan/dcgan
         - .bagsight/fingerprints/dcgan
       params: [seed, dcgan, quality]
       outs:
@@ -152,6 +171,7 @@ stages:
         - outputs/cutouts
         - outputs/feature_network
         - outputs/warm_start
+        - outputs/shared_gan/cyclegan
         - .bagsight/fingerprints/cyclegan
       params: [seed, cyclegan, quality]
       outs:
