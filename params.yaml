@@ -79,7 +79,7 @@ dcgan:
   augment: true # move and brighten what the discriminator sees
   average_weights: true # take samples from a running average of the generator
   min_cutouts: 8 # a class with fewer gets no such GAN
-  iterations: 350 # 0: no DCGAN
+  iterations: 1200 # 0: no DCGAN
   batch_size: 16 # cut-outs in an iteration
   size_px: 32 # the side of a sample
   latent: 32 # random values that a sample is made from
@@ -94,7 +94,7 @@ cyclegan:
   augment: true # move and brighten what the discriminator sees
   average_weights: true # take samples from a running average of the generator
   min_cutouts: 8 # a class with fewer gets no such GAN
-  iterations: 120 # 0: no CycleGAN
+  iterations: 300 # 0: no CycleGAN
   epochs: null # in place of iterations
   batch_size: 4 # photos in an iteration
   size_px: 64 # the side of a translation

@@ -51,9 +51,21 @@ def thin_training_split(bags, without, seed):
     manifest.where(~trains | kept).save(SPLIT)
 
 
-def train_and_measure(setup, name, steps, seed, **changes):
+@contextlib.contextmanager
+def in_thinned_copy(workspace, bags, without, seed):
+    print(f"{bags or 'All'} bags a class", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        stores = shutil.ignore_patterns("cache", "mlflow.db*", "mlruns")
+        with contextlib.chdir(shutil.copytree(workspace, Path(scratch, "copy"), ignore=stores)):
+            thin_training_split(bags, without, seed)
+            for stage in ("cutouts", "outlines", "photos"):
+                subprocess.run(["bagsight", "stage", stage], check=True)
+            yield
+
+
+def train_and_measure(setup, name, steps, seed, mix=REAL_ONLY, **changes):
     network, started = setup.new_network(), time.monotonic()
-    list(setup.train(network, REAL_ONLY, steps, seed, Checkpoint(), **changes))
+    list(setup.train(network, mix, steps, seed, Checkpoint(), **changes))
     print(f"Seed {seed}, {name}, {time.monotonic() - started:.0f} s")
     detector = setup.quick_detector(network)
     for split in ("val", "test"):
@@ -88,18 +100,12 @@ def main():
     arguments = parser.parse_args()
     results = []
     for bags, seed in itertools.product(arguments.bags, arguments.seeds):
-        print(f"{bags or 'All'} bags a class", flush=True)
-        with tempfile.TemporaryDirectory() as scratch:
-            stores = shutil.ignore_patterns("cache", "mlflow.db*", "mlruns")
-            with contextlib.chdir(shutil.copytree(arguments.workspace, Path(scratch, "copy"), ignore=stores)):
-                thin_training_split(bags, arguments.without, seed)
-                for stage in ("cutouts", "outlines", "photos"):
-                    subprocess.run(["bagsight", "stage", stage], check=True)
-                setup = TrainingSetup(load_params().model_copy(update={"seed": seed}))
-                pasted = train_and_measure(setup, "with pastes", arguments.steps, seed)
-                if not arguments.pasted_only:
-                    plain = train_and_measure(setup, "without pastes", arguments.steps, seed, pastes={})
-                    results.append((str(bags or "all"), pasted, plain))
+        with in_thinned_copy(arguments.workspace, bags, arguments.without, seed):
+            setup = TrainingSetup(load_params().model_copy(update={"seed": seed}))
+            pasted = train_and_measure(setup, "with pastes", arguments.steps, seed)
+            if not arguments.pasted_only:
+                plain = train_and_measure(setup, "without pastes", arguments.steps, seed, pastes={})
+                results.append((str(bags or "all"), pasted, plain))
     if arguments.plot:
         plot(results, arguments.plot)
 

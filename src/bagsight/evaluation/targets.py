@@ -63,7 +63,8 @@ def set_operating_point(
 ) -> OperatingPoint:
     """`runs` are the detections in each precision that may serve the model, the usual one first. It suits them all."""
     point = _point(scans, runs, classes, targets, lowest)
-    allowance = _point(scans, runs[:1], classes, targets, lowest).threshold - point.threshold
+    usual = _point(scans, runs[:1], classes, targets, lowest) if len(runs) > 1 else point
+    allowance = usual.threshold - point.threshold
     return replace(point, allowance=allowance, targets=targets.model_dump())
 
 

@@ -34,15 +34,19 @@ def test_a_model_has_its_photos_outline_and_is_as_dark_as_its_class(cutouts, wan
         assert own_darkness(darkness(to_matter(each.pixels))[2:-2, 2:-2]) == pytest.approx(wanted, rel=0.2)
 
 
-def test_a_slender_objects_blade_may_be_broad_or_on_its_edge_and_its_handle_stays():
+@pytest.mark.parametrize("is_pointed", [True, False])
+def test_a_pointed_blade_may_be_broad_or_on_its_edge_and_a_blunt_shaft_or_a_handle_stays(is_pointed):
     photo = tool()
     photo[2:-2, 2:50] = 40
+    for column in range(135, 160) if is_pointed else ():
+        photo[: column - 135, column] = 255
     widths = [
-        (guess_matter(photo, matter_mask(photo), np.random.default_rng(seed))[:, [20, 130], 0] > 0.05).sum(axis=0)
+        (guess_matter(photo, matter_mask(photo), np.random.default_rng(seed))[:, [20, 115], 0] > 0.05).sum(axis=0)
         for seed in range(40)
     ]
     handles, blades = np.transpose(widths)
-    assert handles == pytest.approx(20, abs=3) and blades.min() < 10 and blades.max() > 35
+    assert handles == pytest.approx(20, abs=3)
+    assert (blades.min() < 10 and blades.max() > 35) if is_pointed else blades == pytest.approx(20, abs=3)
 
 
 def test_a_silhouette_has_the_size_of_its_class():

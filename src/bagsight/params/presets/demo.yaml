@@ -8,7 +8,7 @@ cutouts:
 dcgan:
   size_px: 32
   latent: 32
-  iterations: 350
+  iterations: 1200
   learning_rate: 0.001
   samples: 100
 
@@ -17,7 +17,7 @@ cyclegan:
   crop_px: 24
   channels: 12
   residual_blocks: 2
-  iterations: 120
+  iterations: 300
   learning_rate: 0.001
 
 quality:

@@ -12,10 +12,12 @@ ROUNDNESS = (-0.7, 0.7)
 SHORTEST_PART = 0.22
 # The spread of the parts' thicknesses, as a logarithm.
 PART_SPREAD = 0.5
-# Of the guesses for a slender object. A blade may be broader than the photo's, or stand on its edge, narrow and dense.
-RESHAPED_SHARE, BLADE_WIDTHS = 0.6, (0.2, 0.5, 1.3, 1.7, 2.2)
+# Of the guesses for a blade. It may be broader than the photo's, or stand on its edge, narrow and dense.
+RESHAPED_SHARE, BLADE_WIDTHS = 0.8, (0.2, 0.5, 1.3, 1.7, 2.2)
 # Of its length: the greatest width of a slender object.
 SLENDER = 0.27
+# Of a blade's usual width: the most that its last stretch has.
+POINTED = 0.6
 # Of the guesses: the photo's edges are walls inside the object.
 WALLED_SHARE = 0.5
 
@@ -51,7 +53,8 @@ def guess_matter(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) 
     metal = thickness * (cover - plastic * (1 - core))
     metal /= max(own_darkness(metal[mask]), 0.3)
     matter = np.dstack([metal + plastic * rng.uniform(0.03, 0.12), metal]).astype(np.float32)
-    return _with_other_blade(matter, joint, rng) if is_slender and rng.random() < RESHAPED_SHARE else matter
+    has_blade = is_slender and _ends_in_a_point(mask, joint)
+    return _with_other_blade(matter, joint, rng) if has_blade and rng.random() < RESHAPED_SHARE else matter
 
 
 def _joint(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> int:
@@ -70,6 +73,13 @@ def _texture(photo: np.ndarray, cover: np.ndarray, rng: np.random.Generator) -> 
     grooves = ((grey - _local_mean(grey, cover, length / 25)) / 40).clip(-1.5, 1.5)
     walls = (np.abs(grey - _local_mean(grey, cover, length / 100)) / 12).clip(0, 1.5)
     return np.exp(grooves * rng.uniform(-0.4, 0.3) + walls * rng.uniform(0, 1) * (rng.random() < WALLED_SHARE))
+
+
+def _ends_in_a_point(mask: np.ndarray, joint: int) -> bool:
+    """Whether the longer part does. A wrench's handle is blunt."""
+    widths = mask.sum(axis=0)
+    outward = np.trim_zeros(widths[joint:] if joint < len(widths) / 2 else widths[:joint][::-1])
+    return bool(len(outward) and outward[-len(widths) // 14 :].mean() < POINTED * np.median(outward))
 
 
 def _with_other_blade(matter: np.ndarray, joint: int, rng: np.random.Generator) -> np.ndarray:
