@@ -133,6 +133,7 @@ stages:
         - outputs/split
         - outputs/cutouts
         - outputs/warm_start
+        - outputs/find_boxes
         - .bagsight/fingerprints/shared_gan
       params: [seed, classes.keep, "${item}"]
       outs:
@@ -171,6 +172,7 @@ stages:
         - outputs/cutouts
         - outputs/feature_network
         - outputs/warm_start
+        - outputs/find_boxes
         - outputs/shared_gan/cyclegan
         - .bagsight/fingerprints/cyclegan
       params: [seed, cyclegan, quality]

@@ -10,4 +10,6 @@ SOURCES = (REAL, *GENERATOR_STAGES)
 MODELLED = "modelled"
 # Real threats with the clutter that lies on them. Training takes them from its own scans.
 CARRIED = "carried"
+# The others are made.
+FROM_SCANS = (REAL, CARRIED)
 PASTED_SOURCES = (*SOURCES, MODELLED, CARRIED)

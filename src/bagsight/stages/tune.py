@@ -11,6 +11,8 @@ from ..workspace.manifests import synthetic_manifest, training_manifest
 from ..workspace.outputs import stage_outputs
 from ..workspace.warm_start import read_warm_start
 
+AS_GIVEN = "tune.trials is 0, so the pastes are those of detector.pastes"
+
 
 def run(params: Params) -> None:
     synthetic = synthetic_manifest()
@@ -28,16 +30,15 @@ def run(params: Params) -> None:
     mix = mix_as_made(scans, len(synthetic.scans) / real_per_epoch(threat_scans, params.detector))
     if scans:
         return _record(mix, "tune.trials is 0, so an epoch has each synthetic scan once", synthetic)
-    return _record(mix, "nothing was synthesized" if params.tune.trials else "tune.trials is 0", synthetic)
+    return _record(mix, "nothing was synthesized" if params.tune.trials else AS_GIVEN, synthetic)
 
 
 def _pastes_at_hand(params: Params) -> dict[str, float]:
     from ..synthesis.sprites import HARMLESS
     from ..workspace.sprite_folders import sprites_to_paste
 
-    at_hand = set(sprites_to_paste(params).query("label != @HARMLESS", local_dict={"HARMLESS": HARMLESS}).source) | {
-        CARRIED
-    }
+    sprites = sprites_to_paste(params)
+    at_hand = {*sprites.source[sprites.label != HARMLESS], CARRIED}
     return {source: count for source, count in params.detector.pastes.items() if count and source in at_hand}
 
 

@@ -60,19 +60,16 @@ def searched_training_scans(manifest: Manifest, params: Params) -> Iterator[tupl
     train, settings = manifest.of_split("train"), params.find_boxes
     recipe = fit_to_scanner(train, _recipe(params.detector))
     spec = new_spec(params.classes.keep, recipe.model_dump(), simulated=train.simulated)
-    scans, colours = (
-        PreparedScans(spec, params.compute.cache_gb),
-        learn_colour_table(one_scan_a_bag(train, COLOUR_BAGS)),
-    )
+    scans = PreparedScans(spec, params.compute.cache_gb)
+    colours = learn_colour_table(one_scan_a_bag(train, COLOUR_BAGS))
     stock = _modelled_photos(manifest, colours, spec.scale, recipe.threat_px, params.seed)
     trainer = Trainer(recipe, params.seed, benign_pools(train), scans, Paster(stock, colours, scans))
     network, searched = trainer.new_network(), _sample(train)
     each_round = searched.where(searched.scans.groupby("group").cumcount() < SCANS_PER_BAG)
     rounds = min(settings.rounds, settings.steps // 2)
     round_steps = settings.steps // 2 // max(rounds, 1)
-    identity = identify(
-        STAGE, params, [STAGE, "detector", "classes"], [SPLIT, Path(recipe.weights)], trainer.pretrained
-    )
+    inputs = [SPLIT, Path(recipe.weights)]
+    identity = identify(STAGE, params, [STAGE, "detector", "classes"], inputs, trainer.pretrained)
     with (
         stage_checkpoints(STAGE, identity, params) as checkpoints,
         checkpoints.start_run("find-boxes", manifest, "detector", STAGE) as run,
@@ -85,9 +82,8 @@ def searched_training_scans(manifest: Manifest, params: Params) -> Iterator[tupl
             found = trainer.detect(trainer.quick_detector(network), each_round, f"{name}, searching")
             stock.carry(_finds(each_round, found, share, scans, stock))
             changes = {"pastes": ROUND_PASTES, "learning_rate": recipe.learning_rate / 2}
-            list(
-                trainer.train(network, REAL_ONLY, round_steps, params.seed + number, checkpoints.open(name), **changes)
-            )
+            checkpoint = checkpoints.open(name)
+            list(trainer.train(network, REAL_ONLY, round_steps, params.seed + number, checkpoint, **changes))
         detector = Detector(replace(spec, views=LAST_VIEWS), PytorchRuntime(network, in_bfloat16=True))
         yield searched, trainer.detect(detector, searched, "Finding boxes")
 

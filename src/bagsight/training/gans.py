@@ -56,7 +56,7 @@ def gan_stage(stage: str, material: Material, params: Params) -> Iterator[tuple[
         stage_outputs(stage, split_is_simulated()) as out,
     ):
         yield checkpoints, out
-        if out.metrics.get("samples", module == SHARED_GAN):
+        if out.metrics.get("samples") != 0:
             material.save(out.files, metrics=out.metrics)
 
 

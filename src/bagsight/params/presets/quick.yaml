@@ -1,4 +1,8 @@
 # The whole chain on real scans in minutes, to see that the classes and the labels are right.
+find_boxes:
+  steps: 700
+  rounds: 3
+
 cutouts:
   max_per_class: 60
   segmenter_px: 64

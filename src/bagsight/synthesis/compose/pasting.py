@@ -12,7 +12,7 @@ from ...detector.data.transformation import turn_and_zoom
 from ...detector.data.windows import Pieces, Window, multiplied
 from ...params.sections import DetectorParams
 from ...scans.boxes import clip_boxes, pairwise_iou, touching
-from ...sources import CARRIED, REAL
+from ...sources import FROM_SCANS
 from ..physics.colour_table import ColourTable
 from ..physics.matter import DISPLAY_EXPONENT, METAL, to_matter
 from ..physics.projection import project
@@ -53,16 +53,9 @@ class Paster:
             return self._colours_of(pieces[pairwise_iou(box[None], places).argmax()][0])
 
         for source, count in sorted(params.pastes.items()):
+            is_made = source not in FROM_SCANS
             for paste in self._stock.draw(source, count, rng):
-                box = _paste(
-                    paste,
-                    source not in (REAL, CARRIED),
-                    partial(_find_place, pixels, xyxy),
-                    pixels,
-                    colours,
-                    params,
-                    rng,
-                )
+                box = _paste(paste, is_made, partial(_find_place, pixels, xyxy), pixels, colours, params, rng)
                 if box is None:
                     continue
                 for tool in paste.heap:

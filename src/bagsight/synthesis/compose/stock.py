@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 from ...detector.data.examples import Example
 from ...parallel import in_threads
-from ...sources import CARRIED, MODELLED, REAL
+from ...sources import CARRIED, FROM_SCANS, MODELLED, REAL
 from ..sprites import HARMLESS
 from .shapes import Shape, read_shape
 
@@ -99,7 +99,7 @@ class Stock:
         if not (shapes := self._threats.get(source)):
             return []
         odds = np.sqrt([min(len(each), ENOUGH_SPRITES) for each in shapes.values()])
-        if source not in (REAL, CARRIED) and (boxed := [self._favour[each] for each in shapes if each in self._favour]):
+        if source not in FROM_SCANS and (boxed := [self._favour[each] for each in shapes if each in self._favour]):
             odds *= [self._favour.get(label, np.mean(boxed)) for label in shapes]
         weighted = odds * [UNBOXED_WEIGHT if label in self._unboxed else 1 for label in shapes]
 
@@ -117,7 +117,7 @@ class Stock:
 
     def _threat(self, source: str, label: str, shapes: list[Shape], rng: np.random.Generator) -> Paste:
         shape = shapes[rng.integers(len(shapes))]
-        if source in (REAL, CARRIED):
+        if source in FROM_SCANS:
             return Paste(shape, label, shape.length, shape.darkness * np.exp(rng.normal(0, REAL_SPREAD)))
         length = rng.choice(self._lengths[label])
         if label not in self._unboxed:
