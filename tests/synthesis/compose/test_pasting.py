@@ -74,6 +74,7 @@ def test_a_modelled_threat_is_as_long_as_the_real_ones_and_a_class_without_a_box
     assert (len(guns), len(knives)) == pytest.approx((100, 400), rel=0.25)
     assert {(round(each.length), each.heap) for each in guns} == {(50, ())}
     assert np.percentile([each.length for each in knives], [0, 100]) == pytest.approx([40, 140])
+    assert stock.margins["knife"] == stock.margins["gun"]
     assert np.mean([len(each.heap) for each in knives]) == pytest.approx(1.5, rel=0.2)
 
 

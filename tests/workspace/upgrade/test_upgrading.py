@@ -52,6 +52,8 @@ def test_an_untouched_workspace_gets_what_a_new_one_has_and_nothing_the_second_t
 def test_the_presets_differ_from_the_first_releases_only_where_the_changelog_says(first, old, new):
     changed = ["preset", "gate.max_fpr", "planting.aim", "detector.scale"]
     changed += ["detector.", "tune.steps", "tune.warmup_steps"] * (old != "paper")
+    changed += ["dcgan.iterations", "cyclegan.iterations", "tune.trials"] * (old != "paper")
+    changed += ["synthesis.scans"] * (old == "gpu")
     then, now = by_key(read_yaml(first / f"pipelines/presets/{old}.yaml")), starting_values(new, first / "elsewhere")
     assert [key for key, value in then.items() if value != now[key] and not key.startswith(tuple(changed))] == []
 

@@ -33,7 +33,6 @@ planting:
 
 tune:
   trials: 3
-  max_ratio: 1.0
   zoom: 1.0
   warmup_steps: 100
   steps: 40

@@ -10,3 +10,4 @@ synthesis:
 
 tune:
   trials: 4
+  max_ratio: 0.6

@@ -23,7 +23,7 @@ REAL_SPREAD, MADE_SPREAD = 0.2, 0.3
 DECOYS_TRIED, MOST_DECOY_ZOOM = 4, 2.2
 # A class without any real box is learnt from its pastes alone. It is pasted this much more often.
 UNBOXED_WEIGHT = 4
-# Of `threat_px`: how loosely its boxes are drawn.
+# Its boxes are drawn as loosely as the other classes'. Where none has a box, by this share of `threat_px`.
 UNBOXED_MARGIN = 0.045
 # Between a knife's and a gun's.
 USUAL_BULK = 0.15
@@ -74,7 +74,8 @@ class Stock:
         self._guess = guess or Guess()
         guessed = threat_px * np.geomspace(self._guess.lengths[0], self._guess.lengths[1], 20)
         self._lengths = dict.fromkeys(sprites.label, guessed) | lengths
-        self.margins = dict.fromkeys(self._unboxed, UNBOXED_MARGIN * threat_px) | margins
+        usual_margin = float(np.median(list(margins.values()) or UNBOXED_MARGIN * threat_px))
+        self.margins = dict.fromkeys(self._unboxed, usual_margin) | margins
         usual = {label: float(np.median(each)) for label, each in self._lengths.items()}
         zooms = np.where(sprites.source == REAL, scale, sprites.label.map(usual).astype(float) / sprites.length_px)
         shapes = in_threads(lambda each: read_shape(*each), zip(sprites.file, zooms, strict=True))
