@@ -70,10 +70,11 @@ def pastes(manifest, classes, colours):
 
 def compare_colours(manifest, pasted):
     patches = read_patches(manifest, boxes_with_scans(manifest).dropna(subset="mask"))
+    masked = [(p.label, p.whitened, nudged(p.mask, to_matter(p.whitened), p.detail_px)) for p in patches]
     for label in sorted({label for label, *_ in pasted}):
         real, ours = (
             np.array([found for name, *picture in objects if name == label and (found := on_orange(*picture))])
-            for objects in ([(each.label, each.whitened, nudged(each.mask, each)) for each in patches], pasted)
+            for objects in (masked, pasted)
         )
         if len(real) and len(ours):
             # Darker surroundings make a darker object, so each real threat gets the paste whose own are most alike.

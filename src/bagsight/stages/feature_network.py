@@ -11,7 +11,7 @@ from ..workspace.layout import FEATURE_NETWORK
 def run(params: Params) -> None:
     with building(FEATURE_NETWORK) as folder:
         is_needed = not (params.dcgan.is_off and params.cyclegan.is_off)
-        fetched = bool(is_needed) and _fetch(params, folder)
+        fetched = is_needed and _fetch(params, folder)
         write_json(folder / "network.json", {"name": params.quality.network, "fetched": fetched})
 
 

@@ -6,9 +6,10 @@ from safetensors.torch import load_file
 
 from ..checkpoints import SavedValues
 from ..detector.data.mix import REAL_ONLY
+from ..detector.data.scale import scaled_window_px
 from ..detector.inference import Detector
 from ..detector.network import Network
-from ..detector.spec import PAD_TO_PX, WEIGHTS_FILE
+from ..detector.spec import WEIGHTS_FILE
 from ..evaluation.measures.planted import measure_planted, strict_threshold
 from ..files import building
 from ..params.sections import DetectorParams, Params
@@ -33,7 +34,7 @@ def trial_recipe(params: Params) -> DetectorParams:
     changes = {
         "threat_px": round(zoom * recipe.threat_px),
         "scale": recipe.scale and zoom * recipe.scale,
-        "window_px": recipe.window_px and max(round(zoom * recipe.window_px / PAD_TO_PX), 2) * PAD_TO_PX,
+        "window_px": recipe.window_px and scaled_window_px(recipe.window_px, zoom),
         "mining_rounds": 0,
         "views": 1,
     }

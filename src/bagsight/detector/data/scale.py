@@ -23,10 +23,15 @@ def fit_to_scanner(train: Manifest, params: DetectorParams, processes: int = 1) 
     # Two digits, so that a few new scans do not change it.
     fitted = {"scale": min(float(f"{share * wanted:.2g}"), MAX_SCALE), "threat_px": round(share * params.threat_px)}
     if params.window_px and share < 1:
-        side = min(max(round(share * params.window_px / PAD_TO_PX), 2) * PAD_TO_PX, params.window_px)
+        side = min(scaled_window_px(params.window_px, share), params.window_px)
         each = round(params.batch_size * (params.window_px / side) ** 2 / processes)
         fitted |= {"window_px": side, "batch_size": max(each, 1) * processes}
     return params.model_copy(update=fitted)
+
+
+def scaled_window_px(window_px: int, zoom: float) -> int:
+    """The nearest side that the network takes without padding."""
+    return max(round(zoom * window_px / PAD_TO_PX), 2) * PAD_TO_PX
 
 
 def usual_threat_px(train: Manifest, label: str | None = None) -> float:

@@ -64,7 +64,7 @@ def cut_out(
 
 def _attempt(patch: Patch, find: Callable[[Patch], FoundMask], colours: ColourTable) -> _Attempt:
     matter = to_matter(patch.whitened)
-    found = find(patch) if patch.mask is None else FoundMask(nudged(patch.mask, patch), 1.0)
+    found = find(patch) if patch.mask is None else FoundMask(nudged(patch.mask, matter, patch.detail_px), 1.0)
     isolated = remove_background(matter, found.mask, patch.detail_px)
     if isolated is None or not matter_mask(pixels := colours.paint(isolated.matter)).any():
         return _Attempt(patch, CutoutQuality(np.inf, DOUBTFUL))
@@ -72,9 +72,9 @@ def _attempt(patch: Patch, find: Callable[[Patch], FoundMask], colours: ColourTa
     return _Attempt(patch, quality, None if quality.objection else level(pixels))
 
 
-def nudged(mask: np.ndarray, patch: Patch) -> np.ndarray:
+def nudged(mask: np.ndarray, matter: np.ndarray, detail_px: int) -> np.ndarray:
     """Supplied masks are often a few pixels off. This moves one to where it covers the most matter."""
-    dark, reach = darkness(to_matter(patch.whitened)), MAX_MASK_SHIFT_PX * patch.detail_px
+    dark, reach = darkness(matter), MAX_MASK_SHIFT_PX * detail_px
     covered = cv2.matchTemplate(np.pad(dark, reach), mask.astype(np.float32), cv2.TM_CCORR)
     # Of equally good places, the nearest.
     down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]
