@@ -2,7 +2,9 @@ import re
 from dataclasses import replace
 
 from builders import params_of
+from PIL import Image
 
+from bagsight.scans.survey import survey_folder
 from bagsight.workspace.duration import Pace, seconds_by_part
 
 PACE = Pace(scans=2000, scan_s=0.03, step_s=0.4, cores=2)
@@ -26,3 +28,12 @@ def test_init_estimates_the_presets_and_a_run_says_what_is_left(cli, small_set, 
     monkeypatch.chdir(tmp_path / "new")
     assert "left" not in cli("stage", "ingest").err
     assert f"This run has about {quick:g} minute" in cli("stage", "group").err
+
+
+def test_the_estimate_counts_the_search_for_boxes_only_where_the_data_has_none(small_set, tmp_path):
+    for name in ("gun/a.png", "benign/b.png"):
+        (tmp_path / name).parent.mkdir()
+        Image.new("RGB", (64, 64)).save(tmp_path / name)
+    assert survey_folder(tmp_path).lacks_boxes and not survey_folder(small_set).lacks_boxes
+    assert not survey_folder(tmp_path / "benign").lacks_boxes
+    assert 1.15 < total(lacks_boxes=True) / total() < 1.3

@@ -3,11 +3,14 @@
 import shlex
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from ..progress import say
+
+if TYPE_CHECKING:
+    from ..scans.survey import Survey
 
 
 def init(
@@ -20,21 +23,21 @@ def init(
     """Make a workspace with the whole pipeline."""
     from ..workspace.creation import create_workspace
 
-    if scans := create_workspace(folder, data, preset):
-        _say_durations(folder, scans)
+    if (survey := create_workspace(folder, data, preset)) and data:
+        _say_durations(folder, data, survey)
     say(f"Made a workspace for {data or 'the simulated demo'}. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
 
 
 def add(path: Annotated[Path, Argument(help="A folder of scans with their labels.")]) -> None:
     """Copy a batch of scans under data/, and version it in data.dvc."""
+    from ..scans.survey import survey_folder
     from ..workspace.batches import add_batch
     from ..workspace.layout import DATA, PACE
-    from .prediction_files import find_scans
 
     workspace = _workspace()
     if batch := add_batch(workspace, path):
         if not (workspace / PACE).exists():
-            _say_durations(workspace, find_scans([workspace / DATA])[0])
+            _say_durations(workspace, workspace / DATA, survey_folder(workspace / DATA, in_batches=True))
         say(f"Added {batch.relative_to(workspace)}. Next:\n  git add --all && git commit -m 'Add scans'\n  dvc repro")
 
 
@@ -92,11 +95,11 @@ def stage(name: str, arguments: Annotated[list[str] | None, Argument()] = None) 
     import_module(f"..stages.{name}", __package__).run(params, *arguments or [])
 
 
-def _say_durations(workspace: Path, scans: list[Path]) -> None:
+def _say_durations(workspace: Path, data: Path, survey: "Survey") -> None:
     from ..workspace.duration import describe_presets
     from ..workspace.pace import measure_pace
 
-    (pace := measure_pace(scans)).save(workspace)
+    (pace := measure_pace(data, survey)).save(workspace)
     say(describe_presets(pace, workspace))
 
 

@@ -40,6 +40,12 @@ class Survey:
                 counts[said.folder.label] += 1
         return counts
 
+    @property
+    def lacks_boxes(self) -> bool:
+        """Whether its threats are known by their scans' classes alone."""
+        boxed = (annotation.boxes for said in self.label_sources.values() for annotation in said.annotations)
+        return not any(boxed) and bool(self.label_counts())
+
 
 def survey_folder(
     root: Path, in_batches: bool = False, sixray_subset: int | None = None, known_labels: Collection[str] = ()

@@ -24,6 +24,7 @@ class Pace:
     scan_s: float
     step_s: float
     cores: int
+    lacks_boxes: bool = False
 
     def save(self, workspace: Path) -> None:
         write_json(workspace / PACE, asdict(self))
@@ -34,7 +35,7 @@ def seconds_by_part(params: Params, pace: Pace, steps_share: float | None = None
     detector, is_cold = params.detector, steps_share is None
     # Each cost is a multiple of one of the two that were timed, besides some seconds for starting the stages.
     reading = pace.scans * pace.scan_s / pace.cores
-    step_s = pace.step_s * (0.15 + 0.85 * _pixels(detector) / _pixels(_USUAL))
+    step_s = pace.step_s * _cost(_pixels(detector) / _pixels(_USUAL))
     # To look for threats in every scan once.
     looking = pace.scans * pace.step_s / 14 * detector.views * (detector.threat_px / _USUAL.threat_px) ** 2
     segmenter = params.cutouts.segmenter_steps * pace.step_s / 11 * (params.cutouts.segmenter_px / 96) ** 2
@@ -42,10 +43,11 @@ def seconds_by_part(params: Params, pace: Pace, steps_share: float | None = None
     gans = pace.step_s * sum(length * (1 if gan.shared else 2) for gan, length in lengths)
     trials = params.tune.trials and params.tune.trials + 2 * params.tune.repeats
     trial_steps = params.tune.warmup_steps * bool(trials) + trials * params.tune.steps
-    study = (step_s * trial_steps + trials * looking / 3) * (0.15 + 0.85 * params.tune.zoom**2)
+    study = (step_s * trial_steps + trials * looking / 3) * _cost(params.tune.zoom**2)
     synthetic = params.synthesis.scans * 2 * pace.scan_s / pace.cores
+    first_detector = pace.lacks_boxes * params.find_boxes.steps * 0.57 * pace.step_s
     return {
-        "group": 20 + 3 * reading,
+        "group": 20 + 3 * reading + first_detector,
         "cutouts": 30 + 2 * reading + synthetic + is_cold * (segmenter + gans + study),
         "train": 15 + reading + looking / 3 + step_s * (detector.steps or 0) * (steps_share or 1),
         "compile": 30 + looking * (0.8 if is_cold else 1.3),
@@ -69,10 +71,14 @@ def describe_time_left(stage: str, params: Params) -> str | None:
         return None
     if stage == "group" and WARM_START.exists():
         return None  # Whether it starts warm is not known yet.
-    scans = sum(ingested["scans"].values())
-    warm = read_warm_start()
-    parts = seconds_by_part(params, Pace(**read_json(PACE) | {"scans": scans}), warm.steps_share if warm else None)
+    data, warm = {"scans": sum(ingested["scans"].values()), "lacks_boxes": not ingested["boxes"]}, read_warm_start()
+    parts = seconds_by_part(params, Pace(**read_json(PACE) | data), warm.steps_share if warm else None)
     return f"This run has about {_spelt(sum(parts[each] for each in PARTS[PARTS.index(stage) :]))} left."
+
+
+def _cost(pixel_share: float) -> float:
+    """Of a step with this share of the pixels. A part of each step does not depend on them."""
+    return 0.15 + 0.85 * pixel_share
 
 
 def _pixels(detector: DetectorParams) -> int:

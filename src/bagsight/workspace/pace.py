@@ -1,7 +1,7 @@
 """Measure how fast this machine trains, and how fast it reads these scans."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..hardware import find_device, has_fast_bfloat16
 from ..params.sections import DetectorParams
 from ..scans.pixels.decoding import read_image
 from ..scans.pixels.threads import one_thread_a_scan
+from ..scans.survey import Survey
 from ..scans.twins.features import extract_features
 from .duration import Pace
 
@@ -26,14 +27,14 @@ WHOLE_STEP = 1.35
 LEAST_STEP_S = 0.06
 
 
-def measure_pace(scans: Sequence[Path]) -> Pace:
-    seconds = []
+def measure_pace(data: Path, survey: Survey) -> Pace:
+    scans, seconds = [data / scan for scan in survey.label_sources], []
     with one_thread_a_scan():
         for file in scans[:: max(len(scans) // SCANS_TIMED, 1)][:SCANS_TIMED]:
             # `ingest` will say what is wrong with it.
             with suppress(BagsightError):
                 seconds.append(_seconds(partial(_describe, file)))
-    return Pace(len(scans), sum(seconds) / max(len(seconds), 1), _step_seconds(), core_count())
+    return Pace(len(scans), sum(seconds) / max(len(seconds), 1), _step_seconds(), core_count(), survey.lacks_boxes)
 
 
 def _describe(file: Path) -> None:

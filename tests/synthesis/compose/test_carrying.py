@@ -40,6 +40,14 @@ def test_a_threat_comes_with_what_lies_on_it_without_its_bag_and_with_a_decoy():
     assert on_blade > 0.8 and on_rod > 0.8 and beside < 0.01 and at_rim < 0.01
 
 
+def test_a_rare_class_is_carried_however_late_its_bag_comes(monkeypatch):
+    monkeypatch.setattr("bagsight.synthesis.compose.carrying.MOST_BAGS", 2)
+    outlines = outlined(BLADE, hull_of(np.ones((9, 9))), 0.0)
+    threats = [replace(each, outlines=outlines) for each in examples("gun", 5) + examples("rare", 1, labels=("awl",))]
+    found = carried_threats(ExamplePools(threats, [], {}), SimpleNamespace(get=lambda _: scan()))
+    assert [label for label, _ in found if label != HARMLESS] == ["awl", "gun"]
+
+
 def test_a_threat_that_would_bring_another_along_unlabelled_is_not_carried():
     assert "knife" not in [label for label, _ in carried(BLADE, [80, 55, 100, 85])]
 

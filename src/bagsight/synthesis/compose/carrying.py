@@ -1,5 +1,6 @@
 """Threats that cannot be cut out are carried: with all that lies on them, in a patch that fades out around them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -23,9 +24,10 @@ GROUND = 15
 
 def carried_threats(pools: ExamplePools, scans: PreparedScans) -> Iterator[tuple[str, Shape]]:
     """Each threat with its label, and for each a decoy: the same outline around some dense, threat-free matter."""
-    rng, bags = np.random.default_rng(0), {each.bag: each for each in pools.threat}
-    grounds = pools.benign or pools.threat
-    for example in list(bags.values())[:MOST_BAGS]:
+    rng, bags = np.random.default_rng(0), {each.bag: each for each in pools.threat}.values()
+    grounds, counts = pools.benign or pools.threat, Counter(label for each in bags for label in each.labels)
+    rarest_first = sorted(bags, key=lambda each: min((counts[label] for label in each.labels), default=0))
+    for example in rarest_first[:MOST_BAGS]:
         prepared = scans.get(example.path)
         hulls = [
             cv2.convexHull(each.astype(np.float32)) for each in example.outlines.mapped(prepared.from_scan()).corners
