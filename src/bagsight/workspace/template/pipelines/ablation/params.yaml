@@ -5,5 +5,5 @@ ratio: 1.3  # added scans for each threat scan; the paper adds 10,000 to about 7
 arms: [base, transf, transl, gen, gen_transl, transl_transf, gen_transf, gen_transl_transf, benign, real, default]
 seeds: [0]
 # These arms also get these seeds, which measures the noise between seeds.
-repeated_arms: [base, gen_transf, benign]
+repeated_arms: [base, gen_transf, benign, real]
 more_seeds: [1, 2]
