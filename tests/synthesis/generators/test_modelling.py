@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from synthesis_builders import colours
 
-from bagsight.synthesis.generators.guessed_matter import are_forged, guess_matter
+from bagsight.synthesis.generators.guessed_matter import guess_matter
 from bagsight.synthesis.generators.modelling import MODELS_PER_OBJECT, STEEL, model_threats, odd_ones, silhouettes
 from bagsight.synthesis.generators.photos import PhotoObject
 from bagsight.synthesis.physics.matter import METAL, darkness, to_matter
@@ -47,20 +47,6 @@ def test_a_pointed_blade_may_be_broad_or_on_its_edge_and_a_blunt_shaft_or_a_hand
     handles, blades = np.transpose(widths)
     assert handles == pytest.approx(20, abs=3)
     assert (blades.min() < 10 and blades.max() > 35) if is_pointed else blades == pytest.approx(20, abs=3)
-
-
-def test_thin_blunt_tools_are_forged_in_one_piece_and_blades_and_broad_bodies_are_not():
-    shaft, blade = tool(16), tool(16)
-    blade[2:-2, 2:50] = 40
-    for column in range(135, 160):
-        blade[: column - 135, column] = 255
-    assert are_forged([shaft] * 3) and not are_forged([shaft, blade, blade]) and not are_forged([tool(60)] * 3)
-
-    def unevenness(forged):
-        models = (guess_matter(shaft, matter_mask(shaft), np.random.default_rng(seed), forged) for seed in range(40))
-        return np.std([np.log(each[:, :25].sum() / each[:, -25:].sum()) for each in models])
-
-    assert unevenness(True) < 0.5 * unevenness(False)
 
 
 def test_a_silhouette_has_the_size_of_its_class():

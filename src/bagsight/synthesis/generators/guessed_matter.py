@@ -1,12 +1,10 @@
 """What an object in a photo may be made of. A photo shows its outline alone, so each call guesses the rest anew."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 from scipy.special import expit
 
-from ..sprites import matter_mask, own_darkness
+from ..sprites import own_darkness
 
 # From a hollow tube, which is darkest at its rim, over a flat sheet to a round bar.
 ROUNDNESS = (-0.7, 0.7)
@@ -22,28 +20,17 @@ SLENDER = 0.27
 POINTED = 0.6
 # Of the guesses: the photo's edges are walls inside the object.
 WALLED_SHARE = 0.5
-# Of its length: how far from its edge a forged tool's usual pixel lies at most. A gun's body is broader.
-FORGED_DEPTH = 0.035
-# Of a class's objects. With fewer blades, those are tapering handles.
-BLADED_SHARE = 0.25
 
 
-def are_forged(photos: Sequence[np.ndarray]) -> bool:
-    """Whether a class's objects are solid tools, such as wrenches and pliers: thin, and without a blade."""
-    masks, rng = list(map(matter_mask, photos)), np.random.default_rng(0)
-    blades = [_has_blade(mask, _joint(photo, mask, rng)) for photo, mask in zip(photos, masks, strict=True)]
-    depths = [_depth(mask)[mask].mean() / mask.shape[1] for mask in masks]
-    return bool(np.mean(blades) < BLADED_SHARE and np.median(depths) < FORGED_DEPTH)
-
-
-def guess_matter(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator, forged: bool = False) -> np.ndarray:
-    """Of a level object, with an attenuation of about 1. What is `forged` has no parts, hollows or walls."""
+def guess_matter(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Of a level object, with an attenuation of about 1."""
     length = photo.shape[1]
     # A small photo's outline is jagged, and no tool's is.
-    along = length / 120 * (rng.uniform(1, 4) if _is_slender(mask) and not forged else 1)
+    is_slender = len(mask) <= SLENDER * length
+    along = length / 120 * (rng.uniform(1, 4) if is_slender else 1)
     cover = ((cv2.GaussianBlur(mask.astype(np.float32), (0, 0), along, sigmaY=length / 120) - 0.25) / 0.4).clip(0, 1)
     mask = mask | (cover > 0.5)
-    depth = _depth(mask)
+    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     half_width = cv2.dilate(depth, np.ones((length // 12 | 1,) * 2, np.uint8))
     inward = (depth / np.maximum(_blurred(half_width, length / 48), 0.5)).clip(0, 1)
 
@@ -53,12 +40,10 @@ def guess_matter(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator, 
     roundness, density = (
         each[0] * first + each[1] * (1 - first) for each in (rng.uniform(*ROUNDNESS, 2), rng.normal(0, PART_SPREAD, 2))
     )
-    if forged:
-        roundness, density = np.full(length, rng.uniform(0, ROUNDNESS[1])), np.zeros(length)
     bulge = np.where(roundness > 0, np.sqrt(1 - (1 - inward) ** 2) - 1, (depth / (length / 60)).clip(0, 1) ** 2)
     thickness = (1 + roundness * bulge) * np.exp(density)
     thickness *= np.minimum((0.01 + _blurred(half_width, length / 24) / depth.max()) ** rng.uniform(-0.3, 0.4), 2)
-    thickness *= _texture(photo, cover, 0 if forged else WALLED_SHARE, rng) ** (depth > 1.5)
+    thickness *= _texture(photo, cover, rng) ** (depth > 1.5)
     thickness *= np.exp(cv2.resize(rng.normal(0, 0.15, (2, 4)), mask.shape[::-1], interpolation=cv2.INTER_CUBIC))
 
     # What is brightly coloured is mostly plastic, around a steel core.
@@ -68,7 +53,7 @@ def guess_matter(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator, 
     metal = thickness * (cover - plastic * (1 - core))
     metal /= max(own_darkness(metal[mask]), 0.3)
     matter = np.dstack([metal + plastic * rng.uniform(0.03, 0.12), metal]).astype(np.float32)
-    has_blade = not forged and _has_blade(mask, joint)
+    has_blade = is_slender and _ends_in_a_point(mask, joint)
     return _with_other_blade(matter, joint, rng) if has_blade and rng.random() < RESHAPED_SHARE else matter
 
 
@@ -82,29 +67,19 @@ def _joint(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> int
     return end + int(rng.choice(len(change), p=change / change.sum()))
 
 
-def _texture(photo: np.ndarray, cover: np.ndarray, walled_share: float, rng: np.random.Generator) -> np.ndarray:
+def _texture(photo: np.ndarray, cover: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """By how much the photo's grooves and edges thicken the object."""
     length, grey = photo.shape[1], photo.mean(axis=2, dtype=np.float32)
     grooves = ((grey - _local_mean(grey, cover, length / 25)) / 40).clip(-1.5, 1.5)
     walls = (np.abs(grey - _local_mean(grey, cover, length / 100)) / 12).clip(0, 1.5)
-    return np.exp(grooves * rng.uniform(-0.4, 0.3) + walls * rng.uniform(0, 1) * (rng.random() < walled_share))
+    return np.exp(grooves * rng.uniform(-0.4, 0.3) + walls * rng.uniform(0, 1) * (rng.random() < WALLED_SHARE))
 
 
-def _depth(mask: np.ndarray) -> np.ndarray:
-    return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-
-
-def _is_slender(mask: np.ndarray) -> bool:
-    return bool(len(mask) <= SLENDER * mask.shape[1])
-
-
-def _has_blade(mask: np.ndarray, joint: int) -> bool:
-    """Whether it is slender, and its longer part ends in a point. A wrench's handle is blunt."""
+def _ends_in_a_point(mask: np.ndarray, joint: int) -> bool:
+    """Whether the longer part does. A wrench's handle is blunt."""
     widths = mask.sum(axis=0)
     outward = np.trim_zeros(widths[joint:] if joint < len(widths) / 2 else widths[:joint][::-1])
-    return bool(
-        _is_slender(mask) and len(outward) and outward[-len(widths) // 14 :].mean() < POINTED * np.median(outward)
-    )
+    return bool(len(outward) and outward[-len(widths) // 14 :].mean() < POINTED * np.median(outward))
 
 
 def _with_other_blade(matter: np.ndarray, joint: int, rng: np.random.Generator) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..physics.colour_table import ColourTable
 from ..physics.matter import DISPLAY_EXPONENT, darkness, from_darkness, to_matter
 from ..sprites import HARMLESS, Sprite, greyed, matter_mask, own_darkness, resized
 from ..thumbnails import SOLID, outline_overlaps, thumbnails
-from .guessed_matter import are_forged, guess_matter
+from .guessed_matter import guess_matter
 from .photos import PhotoObject, read_objects
 
 LENGTH_PX = 160
@@ -35,18 +35,12 @@ def model_photos(
     """The threats and their decoys, and the photos that were left out. `cutouts` include the harmless ones."""
     rng, left_out = np.random.default_rng(seed), [pd.DataFrame(columns=["path", "reason"])]
     sprites: list[Sprite] = []
-    forged = []
     for label, own in photos.groupby("label"):
         objects, unused = usual_objects(root, own)
         left_out.append(unused)
-        if shown := list(filter(_has_matter, (_resized(each.pixels) for each in objects))):
-            forged.append(are_forged(shown))
-            real = [each for each in cutouts if each.label == label]
-            sprites += model_threats(objects, str(label), real, colours, rng, forged[-1])
+        sprites += model_threats(objects, str(label), [each for each in cutouts if each.label == label], colours, rng)
     if sprites:
-        sprites += model_decoys(
-            [each for each in cutouts if each.label == HARMLESS], colours, rng, float(np.mean(forged))
-        )
+        sprites += model_decoys([each for each in cutouts if each.label == HARMLESS], colours, rng)
     return sprites, pd.concat(left_out).sort_values("path")
 
 
@@ -83,35 +77,22 @@ def odd_ones(objects: Sequence[PhotoObject]) -> np.ndarray:
 
 
 def model_threats(
-    objects: Sequence[PhotoObject],
-    label: str,
-    cutouts: list[Sprite],
-    colours: ColourTable,
-    rng: np.random.Generator,
-    forged: bool = False,
+    objects: Sequence[PhotoObject], label: str, cutouts: list[Sprite], colours: ColourTable, rng: np.random.Generator
 ) -> Iterator[Sprite]:
     measured = [own_darkness(darkness(to_matter(each.pixels))[matter_mask(each.pixels)]) for each in cutouts]
     dark = float(np.median(measured)) if len(measured) >= FEWEST_CUTOUTS else STEEL
     for each in objects:
         for pixels in filter(_has_matter, [_resized(each.pixels)] * MODELS_PER_OBJECT):
-            matter = guess_matter(pixels, matter_mask(pixels), rng, forged) * np.float32(dark**DISPLAY_EXPONENT)
-            yield Sprite(colours.paint(matter), label, MODELLED, LENGTH_PX, from_photo=each.photo_hash)
+            painted = colours.paint(guess_matter(pixels, matter_mask(pixels), rng) * np.float32(dark**DISPLAY_EXPONENT))
+            yield Sprite(painted, label, MODELLED, LENGTH_PX, from_photo=each.photo_hash)
 
 
-def model_decoys(
-    harmless: list[Sprite], colours: ColourTable, rng: np.random.Generator, forged_share: float
-) -> Iterator[Sprite]:
+def model_decoys(harmless: list[Sprite], colours: ColourTable, rng: np.random.Generator) -> Iterator[Sprite]:
     """Harmless cut-outs, put through the same rule. Without them, looking modelled would mean being a threat."""
     for each in harmless:
         if _has_matter(pixels := _resized(each.pixels)):
-            matter = guess_matter(greyed(pixels), matter_mask(pixels), rng, rng.random() < forged_share)
-            yield Sprite(
-                colours.paint(matter * np.float32(STEEL**DISPLAY_EXPONENT)),
-                HARMLESS,
-                MODELLED,
-                LENGTH_PX,
-                each.from_scan,
-            )
+            matter = guess_matter(greyed(pixels), matter_mask(pixels), rng) * np.float32(STEEL**DISPLAY_EXPONENT)
+            yield Sprite(colours.paint(matter), HARMLESS, MODELLED, LENGTH_PX, each.from_scan)
 
 
 def _filled(pixels: np.ndarray) -> np.ndarray:
