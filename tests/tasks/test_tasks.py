@@ -135,9 +135,15 @@ def test_audit_judges_each_scan_by_a_detector_that_has_not_trained_on_its_bag(he
     assert suspects.path[0] in (tmp_path / "audit/report.html").read_text()
 
 
+def test_a_champion_that_was_not_set_for_todays_budget_says_so(here, cli, others, tmp_path):
+    here.set({"threshold.target_fpr": 0.05})
+    assert "other targets" in cli("evaluate", others, "--out", tmp_path / "out").err
+
+
 def test_the_export_answers_as_the_champion_does_with_three_libraries_alone(here, cli, tmp_path):
     out = tmp_path / "exported"
-    assert "come along" in cli("models", "export", "--out", out).out
+    said = cli("models", "export", "--out", out)
+    assert "come along" in said.out and "other targets" not in said.err
     Image.new("RGB", (300, 200), "white").save(blank := tmp_path / "blank.png")
     scans = [*scans_of("test")[:4], blank]
 

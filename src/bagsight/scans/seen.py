@@ -8,13 +8,16 @@ from .boxes import XYXY
 from .manifest import Manifest
 
 SEEN_FILE = "seen.parquet"
+SCAN = ["pixel_hash", "split"]
+LABELLED_SCAN = [*SCAN, "boxes_hash"]
 
 
 def write_seen(manifest: Manifest, folder: Path, inherited: pd.DataFrame | None = None) -> None:
     """`inherited` is the record of the model that it started from."""
-    own = manifest.scans[["pixel_hash", "split"]].assign(boxes_hash=boxes_hashes(manifest))
-    seen = pd.concat([own[own.split != "test"], inherited]).drop_duplicates(["pixel_hash", "split"])
-    seen.sort_values(["pixel_hash", "split"]).to_parquet(folder / SEEN_FILE, index=False)
+    own = manifest.scans[SCAN].assign(boxes_hash=boxes_hashes(manifest)).query("split != 'test'")
+    # Copies of a scan may have other boxes, so each gets a row.
+    seen = own if inherited is None else pd.concat([own, _lacking(inherited, own, SCAN)])
+    seen.drop_duplicates().sort_values(LABELLED_SCAN).to_parquet(folder / SEEN_FILE, index=False)
 
 
 def boxes_hashes(manifest: Manifest) -> pd.Series:
@@ -40,3 +43,15 @@ def unlearnt(train: Manifest, seen: pd.DataFrame) -> pd.Series:
     known = set(zip(learnt.pixel_hash, learnt.boxes_hash, strict=True))
     pairs = zip(train.scans.pixel_hash, boxes_hashes(train), strict=True)
     return pd.Series([pair not in known for pair in pairs], train.scans.index, bool)
+
+
+def count_relabelled(before: pd.DataFrame, now: pd.DataFrame) -> int:
+    """A copy with other boxes relabels nothing while the first is kept. The record of release 0.1.0 has no boxes."""
+    if "boxes_hash" not in before:
+        return 0
+    return len(_lacking(before, now, LABELLED_SCAN)) - len(_lacking(before, now, SCAN))
+
+
+def _lacking(rows: pd.DataFrame, other: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The rows that `other` has no match for."""
+    return rows[~rows.set_index(keys).index.isin(other.set_index(keys).index)]

@@ -4,12 +4,14 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import BagsightError
+from ..evaluation.targets import was_set_for_other_targets
 from ..evaluation.verdict import REFUSED
+from ..params.loading import PARAMS_FILE, load_params
 from ..progress import warn
 from ..scans.pixels.decoding import UnreadableImage
 from ..scans.pixels.encoding import AnyImage, as_file
@@ -20,6 +22,10 @@ from ..workspace.finding import find_workspace, holds_demo
 from ..workspace.recovery import open_store
 
 SIMULATED = "this model was trained on simulated bags. It says nothing about real ones."
+OTHER_TARGETS = (
+    "this model's threshold was set for other targets than those in params.yaml. `dvc repro` makes a version with "
+    "those, and `bagsight status` says whether the gate has refused it."
+)
 
 
 class Model:
@@ -59,7 +65,16 @@ def downloaded(uri: str) -> Iterator[DownloadedModel]:
         model = DownloadedModel(uri, Path(scratch))
         if model.simulated:
             warn(SIMULATED)
+        if _has_other_targets(model):
+            warn(OTHER_TARGETS)
         yield model
+
+
+def _has_other_targets(model: DownloadedModel) -> bool:
+    """Than the workspace's, as after a refusal. A mistake in the params must not keep a model from being used."""
+    with suppress(BagsightError):
+        return was_set_for_other_targets(model.files, load_params(find_workspace() / PARAMS_FILE).threshold)
+    return False
 
 
 def find_model(uri: str | None) -> str:

@@ -9,6 +9,7 @@ from ...evaluation.comparison import FPR, MAP50, STRAY, TPR
 from ...evaluation.verdict import Verdict
 from ...params.keys import by_key, spelt
 from ...params.sections import Params
+from ...scans.seen import count_relabelled
 from ..runs import PARAMS_ARTIFACT, Run
 from .versions import Version
 
@@ -56,12 +57,9 @@ class Changes:
 
 def find_changes(champion: Version, its_seen: pd.DataFrame, seen: pd.DataFrame, params: Params) -> Changes:
     is_new = ~seen.pixel_hash.isin(its_seen.pixel_hash)
-    # The record of release 0.1.0 has no boxes.
-    both = seen.merge(its_seen, on=["pixel_hash", "split"], suffixes=("", "_before"))
-    relabelled = both.boxes_hash != both.get("boxes_hash_before", both.boxes_hash)
     earlier, changed = champion.run_id and Run(champion.run_id).read_json(PARAMS_ARTIFACT), None
     if earlier:
         before, now = by_key(earlier), by_key(params.model_dump(mode="json"))
         told = [key for key in now if key in before and not key.startswith(UNTOLD)]
         changed = {key: (before[key], now[key]) for key in told if before[key] != now[key]}
-    return Changes(champion.number, seen.pixel_hash[is_new].nunique(), int(relabelled.sum()), changed)
+    return Changes(champion.number, seen.pixel_hash[is_new].nunique(), count_relabelled(its_seen, seen), changed)
