@@ -1,10 +1,10 @@
 """What is kept of a scan to recognise it again: keypoints, and a small picture of its structure."""
 
-import io
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from safetensors.numpy import load, save
 
 from ..pixels.crop import background_colour, find_crop, whiten
 
@@ -27,15 +27,12 @@ class Features:
     structure: np.ndarray  # (height, width, 3) uint8
 
     def to_bytes(self) -> bytes:
-        file = io.BytesIO()
-        for array in (self.points, self.sift, self.structure):
-            np.save(file, array)
-        return file.getvalue()
+        # Not as .npy: NumPy parses its header with `ast`, which crashes now and then in threads on Python 3.11.
+        return save({name: np.ascontiguousarray(array) for name, array in vars(self).items()})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":
-        file = io.BytesIO(data)
-        return cls(np.load(file), np.load(file), np.load(file))
+        return cls(**load(data))
 
 
 def root_sift(sift: np.ndarray) -> np.ndarray:
